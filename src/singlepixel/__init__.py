@@ -1,0 +1,50 @@
+"""Imaging with one detector: from patterns and readings to a picture."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+# Names load on first use, so that the command line starts without NumPy, SciPy or Numba.
+_HOMES = {
+    "InputError": "errors",
+    "Patterns": "patterns.patterns",
+    "Result": "result",
+    "hadamard": "patterns.families",
+    "load": "api",
+    "prepare": "api",
+    "reconstruct": "api",
+    "report_progress": "progress",
+    "scan_masks": "patterns.families",
+    "simulate": "simulation",
+    "speckle": "patterns.families",
+}
+_MODULES = ("files", "metrics", "plots", "scenes")
+
+if TYPE_CHECKING:
+    from singlepixel import files as files
+    from singlepixel import metrics as metrics
+    from singlepixel import plots as plots
+    from singlepixel import scenes as scenes
+    from singlepixel.api import load as load
+    from singlepixel.api import prepare as prepare
+    from singlepixel.api import reconstruct as reconstruct
+    from singlepixel.errors import InputError as InputError
+    from singlepixel.patterns.families import hadamard as hadamard
+    from singlepixel.patterns.families import scan_masks as scan_masks
+    from singlepixel.patterns.families import speckle as speckle
+    from singlepixel.patterns.patterns import Patterns as Patterns
+    from singlepixel.progress import report_progress as report_progress
+    from singlepixel.result import Result as Result
+    from singlepixel.simulation import simulate as simulate
+else:
+    __all__ = [*_HOMES, *_MODULES]
+
+    def __getattr__(name: str) -> Any:
+        if name in _MODULES:
+            return import_module(f"singlepixel.{name}")
+        if name not in _HOMES:
+            raise AttributeError(f"module 'singlepixel' has no attribute {name!r}")
+        globals()[name] = getattr(import_module(f"singlepixel.{_HOMES[name]}"), name)
+        return globals()[name]
+
+    def __dir__() -> list[str]:
+        return sorted(__all__)

@@ -1,0 +1,40 @@
+"""What a reconstruction returns."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from singlepixel.errors import Array
+
+
+@dataclass(frozen=True)
+class Result:
+    """An image and what is known about it. Leading axes of the readings lead here too.
+
+    Attributes
+    ----------
+    image : (..., height, width)
+        In the scene's units, except from the correlation methods.
+    std : (..., height, width) or None
+        Posterior deviation of each pixel, √E|error|²; None where the method has none.
+    noise_std : float or (...)
+        Of one raw reading, given or estimated; the root mean square where it is uneven.
+    method : str
+        The method that ran. From `auto`, the one with the largest share in the blend.
+    converged : bool
+        Whether every image met the method's stopping rule.
+    details : dict
+        The method's own estimates by name, such as `weight` from `tv` and `gamma` from `bsbl`.
+    r2 : float or (...) or None
+        The share of held-back readings' power that was predicted; None if that was not checked.
+    fits : bool or (...) or None
+        False where no method predicts held-back readings; None if that was not checked.
+    """
+
+    image: Array
+    std: Array | None
+    noise_std: float | Array
+    method: str
+    converged: bool
+    details: dict[str, Any] = field(default_factory=dict)
+    r2: float | Array | None = None
+    fits: bool | Array | None = None
