@@ -6,6 +6,23 @@ from typing import Any
 from singlepixel.errors import Array
 
 
+class _Deferred:
+    """A field that may be given as a function, which is called when it is first read."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __set__(self, instance: object, value: Any) -> None:
+        vars(instance)[self._name] = value
+
+    def __get__(self, instance: object, owner: type) -> Any:
+        if instance is None:
+            raise AttributeError("no default")
+        if callable(value := vars(instance)[self._name]):
+            vars(instance)[self._name] = value = value()
+        return value
+
+
 @dataclass(frozen=True)
 class Result:
     """An image and what is known about it. Leading axes of the readings lead here too.
@@ -32,9 +49,13 @@ class Result:
 
     image: Array
     std: Array | None
-    noise_std: float | Array
-    method: str
-    converged: bool
+    # Linear methods do not need the noise, and estimating it would cost more than they do.
+    noise_std: _Deferred = _Deferred()  # noqa: RUF009
+    method: str  # type: ignore[misc]
+    converged: bool  # type: ignore[misc]
     details: dict[str, Any] = field(default_factory=dict)
     r2: float | Array | None = None
     fits: bool | Array | None = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in vars(self)}

@@ -1,0 +1,1 @@
+"""The three kinds of patterns, their families, orders and codings."""

@@ -1,0 +1,99 @@
+"""Families of patterns that need no training."""
+
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from singlepixel.errors import image_shape, require_choice, require_memory, whole_number
+from singlepixel.patterns.codings import CODINGS
+from singlepixel.patterns.hadamard import HadamardOperator, require_hadamard_shape
+from singlepixel.patterns.orders import order_indices
+from singlepixel.patterns.patterns import Patterns
+
+Shape = int | tuple[int, int]
+
+
+def hadamard(
+    shape: Shape,
+    count: int | None = None,
+    *,
+    order: str | ArrayLike = "zigzag",
+    coding: str = "pairs",
+) -> Patterns:
+    """Hadamard patterns.
+
+    Parameters
+    ----------
+    shape : (height, width)
+        Powers of two.
+    count : int, optional
+        How many patterns to keep, before coding. All of them by default.
+    order : str or list of int
+        "natural", "walsh", "sequency", "zigzag", "cake-cutting", "russian-doll", or your own
+        list of rows of Sylvester's matrix, counted from 0.
+    coding : {"pairs", "plain", "signed"}
+        Each 0/1 pattern and then its complement; 0/1 alone; or ±1.
+
+    Examples
+    --------
+    >>> hadamard((2, 2), coding="plain").frames()[1]
+    array([[1., 0.],
+           [1., 0.]], dtype=float32)
+    """
+    shape = image_shape(shape)
+    require_hadamard_shape(shape)
+    require_choice(coding, "coding", ("pairs", "plain", "signed"))
+    if isinstance(order, str):
+        name, indices = order, order_indices(shape, order)
+    else:
+        name, indices = "own", np.asarray(order)
+    if count is not None:
+        indices = indices[: whole_number(count, "count", high=indices.size)]
+    return Patterns(HadamardOperator(shape, indices), CODINGS[coding], f"hadamard, {name} order")
+
+
+def speckle(shape: Shape, count: int, *, grey: bool = False, seed: int | None = 0) -> Patterns:
+    """Random patterns with independent pixels: 0 or 1, or with `grey` uniform in [0, 1)."""
+    size = whole_number(count, "count"), *image_shape(shape)
+    require_memory(17 * np.prod(size, dtype=float), "This speckle", "Use Hadamard patterns.")
+    random = np.random.default_rng(seed)
+    frames = random.random(size) if grey else random.integers(0, 2, size, dtype=np.uint8)
+    return replace(Patterns.from_array(frames), family=f"{'grey' if grey else '0/1'} speckle")
+
+
+def scan_masks(
+    shape: Shape,
+    count: int,
+    *,
+    kind: str = "binary",
+    ones: int = 5,
+    rig: str = "moving",
+    seed: int | None = 0,
+) -> Patterns:
+    """Random masks for a scan, as in Liu et al. (2013).
+
+    Parameters
+    ----------
+    shape : (height, width)
+    count : int
+        The number of masks.
+    kind : {"binary", "gaussian"}
+        0/1, with each row of the image open in exactly `ones` of the masks; or complex, with
+        standard normal real and imaginary parts.
+    rig : {"moving", "line"}
+        One receiver that visits each column, or a line of receivers.
+    """
+    require_choice(kind, "kind of mask", ("binary", "gaussian"))
+    height, width = image_shape(shape)
+    count = whole_number(count, "count")
+    require_memory(48.0 * count * height, "These masks", "Use fewer, or shorter ones.")
+    random = np.random.default_rng(seed)
+    if kind == "gaussian":
+        masks = random.normal(size=(count, height)) + 1j * random.normal(size=(count, height))
+        family = "complex Gaussian masks"
+    else:
+        ones = whole_number(ones, "ones", high=count)
+        masks = random.random((count, height)).argsort(axis=0) < ones
+        family = f"0/1 masks, {ones} ones a column"
+    return replace(Patterns.from_scan_masks(masks, width, rig=rig), family=family)

@@ -1,0 +1,91 @@
+"""A subset of the Hadamard transform, which never needs its matrix."""
+
+from typing import Self
+
+import numpy as np
+
+from singlepixel.errors import Array, InputError, require_memory
+from singlepixel.patterns import walsh
+from singlepixel.patterns.operator import Modes, Operator
+
+MAX_PIXELS = 4096 * 4096
+
+
+def require_hadamard_shape(shape: tuple[int, int]) -> None:
+    """Refuse sides that are not powers of two, and images past the size limit."""
+    found = f"{shape[0]}×{shape[1]}"
+    if any(side & (side - 1) for side in shape):
+        raise InputError(
+            f"Expected sides that are powers of two for Hadamard patterns, found {found}. "
+            "Round each to 32, 64, 128, ..., or use speckle patterns."
+        )
+    if shape[0] * shape[1] > MAX_PIXELS:
+        raise InputError(f"Expected at most 4096×4096 pixels, found {found}. Use a smaller size.")
+
+
+class HadamardOperator(Operator):
+    """The ±1 rows `indices` of Sylvester's matrix, each reshaped row-major."""
+
+    kind = "transform"
+
+    def __init__(self, shape: tuple[int, int], indices: Array) -> None:
+        require_hadamard_shape(shape)
+        self.shape, self.count = shape, indices.size
+        if indices.ndim != 1 or indices.size == 0 or indices.dtype.kind not in "iu":
+            raise InputError("Expected the order as a flat list of whole numbers, at least one.")
+        if indices.min() < 0 or indices.max() >= self.pixels:
+            raise InputError(
+                f"Expected pattern indices from 0 to {self.pixels - 1}, found {indices.min()} to "
+                f"{indices.max()}. Subtract 1 from indices that come from MATLAB."
+            )
+        self.indices = indices.astype(np.intp)
+
+    def forward(self, images: Array) -> Array:
+        return walsh.transform(images.reshape(*images.shape[:-2], -1))[..., self.indices]
+
+    def adjoint(self, values: Array) -> Array:
+        return walsh.transform(self.scatter(values)).reshape(*values.shape[:-1], *self.shape)
+
+    def scatter(self, values: Array) -> Array:
+        """Lay coefficients out on the whole transform. Repeats of a pattern add up."""
+        if np.iscomplexobj(values):
+            return self.scatter(values.real) + 1j * self.scatter(values.imag)
+        grids = [np.bincount(self.indices, row, self.pixels) for row in values.reshape(-1, self.count)]
+        return np.array(grids).reshape(*values.shape[:-1], -1)
+
+    def rows(self) -> Array:
+        require_memory(
+            4.0 * self.count * self.pixels,
+            f"Listing {self.count} patterns of {self.shape[0]}×{self.shape[1]}",
+            "Take a slice at a time, or use a matrix-free method such as `tv`.",
+        )
+        row, column = np.divmod(self.indices, self.shape[1])
+        down, across = walsh.sylvester(row, self.shape[0]), walsh.sylvester(column, self.shape[1])
+        return down[:, :, None] * across[:, None, :]
+
+    def take(self, chosen: Array) -> Self:
+        return type(self)(self.shape, self.indices[chosen])
+
+    def modes(self, weights: Array | None = None) -> "HadamardModes":
+        return HadamardModes(self, np.ones(self.count) if weights is None else weights)
+
+
+class HadamardModes(Modes):
+    """The modes are all the patterns, normalised, in Sylvester's order."""
+
+    def __init__(self, operator: HadamardOperator, weights: Array) -> None:
+        self._operator = operator
+        total = operator.scatter(weights)
+        self.strength = total * operator.pixels
+        self._strength32 = self.strength.astype(np.float32)
+        self._share = weights / np.maximum(total[operator.indices], 1e-300) / operator.pixels**0.5
+
+    def amplitudes(self, values: Array) -> Array:
+        return self._operator.scatter(values * self._share)
+
+    def synthesise(self, amplitudes: Array) -> Array:
+        images = walsh.transform(amplitudes) / self._operator.pixels**0.5
+        return images.reshape(*amplitudes.shape[:-1], *self._operator.shape)
+
+    def pull(self, planes: Array, amplitudes: Array, rho: Array) -> None:
+        walsh.pull(planes.reshape(amplitudes.shape), amplitudes, self._strength32, rho)

@@ -1,0 +1,73 @@
+"""Patterns in HDF5. docs/formats.md gives the layout."""
+
+from typing import Any
+
+import numpy as np
+
+from singlepixel.errors import Array, finite_array, image_shape, require_memory
+from singlepixel.patterns.codings import CODINGS
+from singlepixel.patterns.hadamard import HadamardOperator
+from singlepixel.patterns.matrix import DenseOperator, MatrixOperator, ScanOperator
+from singlepixel.patterns.operator import Operator
+from singlepixel.patterns.patterns import Patterns
+from singlepixel.store import FilePath, create_container, open_container
+
+
+def save_patterns(patterns: Patterns, path: FilePath, *, overwrite: bool = False) -> None:
+    with create_container(path, "patterns", overwrite=overwrite) as file:
+        write_patterns(file, patterns)
+
+
+def load_patterns(path: FilePath) -> Patterns:
+    with open_container(path, "patterns") as file:
+        return read_patterns(file)
+
+
+def write_patterns(group: Any, patterns: Patterns) -> None:
+    """Put `patterns` in an open HDF5 group."""
+    operator = patterns.operator
+    group.attrs.update(
+        kind=patterns.kind, shape=patterns.shape, coding=patterns.coding.name, family=patterns.family
+    )
+    if isinstance(operator, HadamardOperator):
+        group.attrs["transform"] = "hadamard"
+        group.create_dataset("indices", data=operator.indices.astype(np.int32), fletcher32=True)
+    if isinstance(operator, ScanOperator):
+        group.attrs["rig"] = operator.rig
+    if isinstance(operator, MatrixOperator):
+        _write_matrix(group, operator.matrix)
+
+
+def read_patterns(group: Any) -> Patterns:
+    """The patterns in an open HDF5 group."""
+    shape, kind = image_shape(group.attrs["shape"]), group.attrs["kind"]
+    operator: Operator
+    if kind == "transform":
+        operator = HadamardOperator(shape, group["indices"][()])
+    elif kind == "scan":
+        operator = ScanOperator(shape, _read_matrix(group, shape[0]), group.attrs["rig"])
+    else:
+        operator = DenseOperator(shape, _read_matrix(group, shape[0] * shape[1]))
+    return Patterns(operator, CODINGS[group.attrs["coding"]], group.attrs["family"])
+
+
+def _write_matrix(group: Any, matrix: Array) -> None:
+    low, high = matrix.min(), matrix.max()
+    bits = matrix == high
+    if (bits | (matrix == low)).all():
+        group.create_dataset("bits", data=np.packbits(bits, axis=1), fletcher32=True)
+        group["bits"].attrs["levels"] = np.array([low, high])
+    else:
+        group.create_dataset("matrix", data=matrix, fletcher32=True)
+
+
+def _read_matrix(group: Any, length: int) -> Array:
+    stored = group["bits" if "bits" in group else "matrix"]
+    require_memory(17.0 * len(stored) * length, "Loading these patterns", "Use a larger machine.")
+    matrix = stored[()]
+    if "bits" in group:
+        low, high = stored.attrs["levels"]
+        matrix = np.where(np.unpackbits(matrix, axis=1, count=length), high, low)
+    matrix = finite_array(matrix, "patterns").reshape(len(stored), length)
+    matrix.flags.writeable = False
+    return matrix

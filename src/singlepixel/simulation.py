@@ -1,0 +1,84 @@
+"""The readings that a rig would record."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from singlepixel.errors import Array, InputError, finite_array, positive_number, require_memory
+from singlepixel.patterns.patterns import Patterns
+from singlepixel.solvers.readings import broadcast_noise
+
+
+def simulate(
+    scene: ArrayLike,
+    patterns: Patterns,
+    *,
+    snr_db: float | None = None,
+    noise_std: ArrayLike | None = None,
+    photons: float | None = None,
+    seed: int | None = None,
+) -> Array:
+    """One reading for each frame shown, with at most one kind of noise.
+
+    Parameters
+    ----------
+    scene : (..., height, width)
+        Real or complex. Complex readings get circular complex noise.
+    snr_db : float, optional
+        Each image's mean |reading|² over the variance of Gaussian noise, in dB.
+    noise_std : float or array, optional
+        The deviation of Gaussian noise on one reading, √E|n|².
+    photons : float, optional
+        The expected count for an all-on frame. The readings are then Poisson counts.
+
+    Returns
+    -------
+    readings : (..., frames), or (..., frames, columns) for a scan
+
+    Examples
+    --------
+    >>> import singlepixel as spx
+    >>> simulate([[1, 2], [3, 4]], spx.hadamard((2, 2), count=2))
+    array([10.,  0.,  4.,  6.])
+    """
+    images = finite_array(scene, "the scene")
+    if images.shape[-2:] != patterns.shape:
+        raise InputError(
+            f"Expected a scene of shape {patterns.shape}, as the patterns have, found "
+            f"{images.shape}. Resize the scene, or make patterns of its size."
+        )
+    if sum(level is not None for level in (snr_db, noise_std, photons)) > 1:
+        raise InputError("Expected at most one of snr_db, noise_std and photons. Keep one.")
+    batch = images.shape[:-2]
+    size = 48 * np.prod((*batch, *patterns.readings_shape), dtype=float)
+    require_memory(size, "Simulating these scenes", "Pass fewer at a time.")
+    readings = patterns.forward(images)
+    random = np.random.default_rng(seed)
+    axes = tuple(range(len(batch), readings.ndim))
+    if photons is not None:
+        totals = np.expand_dims(images.sum(axis=(-2, -1)), axes)
+        return _count_photons(readings, totals, positive_number(photons, "photons"), random)
+    if snr_db is not None:
+        power = np.mean(np.abs(readings) ** 2, axis=axes, keepdims=True)
+        deviation = np.sqrt(power) * 10 ** (-finite_array(snr_db, "snr_db") / 20)
+    elif noise_std is not None:
+        deviation = finite_array(broadcast_noise(noise_std, batch, readings.shape), "noise_std")
+    else:
+        return readings
+    noise = random.standard_normal(readings.shape)
+    if np.iscomplexobj(readings):
+        noise = (noise + 1j * random.standard_normal(readings.shape)) / np.sqrt(2)
+    return readings + deviation * noise
+
+
+def _count_photons(
+    readings: Array, totals: Array, photons: float, random: np.random.Generator
+) -> Array:
+    if np.iscomplexobj(readings) or readings.min() < -1e-9 * np.abs(readings).max():
+        raise InputError(
+            "Expected real, non-negative readings for photon noise, but the scene or the frames "
+            "are signed or complex. Use the `pairs` or `plain` coding, or Gaussian noise."
+        )
+    expected = readings.clip(0) * photons / np.where(totals > 0, totals, np.inf)
+    if expected.max() > 1e18:
+        raise InputError(f"Expected at most 1e18 photons a reading, found {expected.max():.3g}.")
+    return random.poisson(expected).astype(float)

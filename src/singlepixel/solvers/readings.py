@@ -1,0 +1,78 @@
+"""Checks on raw readings, and what is known of their noise before any fit."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from singlepixel.errors import Array, InputError, finite_array
+from singlepixel.patterns.patterns import Patterns
+
+
+def checked_readings(readings: ArrayLike, patterns: Patterns) -> Array:
+    """`readings` as a finite array whose last axes are one reading for each frame."""
+    array = finite_array(readings, "readings")
+    expected = patterns.readings_shape
+    if array.shape[-len(expected) :] == expected:
+        return array
+    found = array.shape[-len(expected)] if array.ndim >= len(expected) else 0
+    if array.shape[: len(expected)] == expected or array.shape[::-1] == expected:
+        remedy = "Transpose them: batch axes come first, then frames, then a scan's columns."
+    elif 0 < found < expected[0]:
+        whole = found // patterns.coding.frames_per_pattern
+        remedy = f"Check the coding. If the run stopped early, pass patterns[:{whole}]."
+    else:
+        remedy = "Check the count, size and coding of the patterns."
+    raise InputError(
+        f"Expected readings of shape {expected} for {len(patterns)} patterns with the "
+        f"`{patterns.coding.name}` coding, found {array.shape}. {remedy}"
+    )
+
+
+def broadcast_noise(noise_std: ArrayLike, batch: tuple[int, ...], shape: tuple[int, ...]) -> Array:
+    """`noise_std` for each reading. An array broadcasts, or else holds one value an image."""
+    given = np.asarray(noise_std)
+    if given.dtype.kind not in "iuf" or not (given >= 0).all():
+        raise InputError(f"Expected noise_std to be real and not negative, found {noise_std!r}.")
+    try:
+        return np.broadcast_to(given.astype(float), shape)
+    except ValueError:
+        if given.shape == batch:
+            each = given.reshape(*batch, *(1,) * (len(shape) - len(batch)))
+            return np.broadcast_to(each.astype(float), shape)
+    raise InputError(
+        f"Expected noise_std as a number, or an array that broadcasts to the readings' {shape}, "
+        f"found shape {given.shape}."
+    )
+
+
+def photon_variances(counts: Array, patterns: Patterns) -> Array:
+    """The variance of each coefficient, for a batch of photon counts.
+
+    A count is a noisy estimate of its own variance, and weights made from it favour counts that
+    fell low. So each is shrunk to the mean by the share of the spread that shot noise explains.
+    """
+    if np.iscomplexobj(counts) or counts.min() < 0:
+        raise InputError(
+            "Expected photon counts, which are real and not negative. Pass the raw counts, or "
+            "leave out noise='poisson'."
+        )
+    coding = patterns.coding
+    own = coding.variances(counts)
+    axes = tuple(range(1, own.ndim))
+    mean = np.maximum(own.mean(axes, keepdims=True), 1e-3)
+    shot = mean * coding.noise_gain / coding.frames_per_pattern
+    spread = np.maximum(own.var(axes, keepdims=True), shot)
+    trust = 1 - shot / spread
+    # Weights that differ by less than a tenth gain nothing, and even ones share their work.
+    trust *= trust * spread > 0.01 * mean**2
+    return np.maximum(mean + trust * (own - mean), np.minimum(mean, 1))
+
+
+def pair_noise(readings: Array, patterns: Patterns) -> Array:
+    """An upper bound on a coefficient's noise from the scatter of pair sums; infinite if none.
+
+    Sums of an ideal rig are constant. Real ones also vary with time and with the pattern.
+    """
+    if patterns.coding.name != "pairs" or len(patterns) < 16:
+        return np.full(len(readings), np.inf)
+    steps = np.diff(readings[:, ::2] + readings[:, 1::2])
+    return np.sqrt(np.mean(np.abs(steps) ** 2, axis=1) / 2)
