@@ -1,0 +1,25 @@
+"""Read readings, patterns and scenes from the files that labs have, and write results."""
+
+from singlepixel.files.arrays import read_array
+from singlepixel.files.frames import read_patterns, read_scan_masks
+from singlepixel.files.readings import read_readings
+from singlepixel.files.results import read_result
+from singlepixel.files.scene import read_scene
+from singlepixel.files.summary import describe, describe_result
+from singlepixel.files.text_tables import TextFormat
+from singlepixel.files.writing import check_outputs, write_readings, write_result
+
+__all__ = [
+    "TextFormat",
+    "check_outputs",
+    "describe",
+    "describe_result",
+    "read_array",
+    "read_patterns",
+    "read_readings",
+    "read_result",
+    "read_scan_masks",
+    "read_scene",
+    "write_readings",
+    "write_result",
+]

@@ -1,0 +1,30 @@
+"""Choose among the ways in which a stored array could be meant."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from singlepixel.errors import Array, InputError
+from singlepixel.store import FilePath
+
+
+def only_layout(fitting: Mapping[str, Array], path: FilePath, shape: tuple[int, ...]) -> Array:
+    """The one arrangement that fits. Layouts that give the same array count as one."""
+    first, *others = fitting.values()
+    if not all(np.array_equal(first, other) for other in others):
+        raise InputError(
+            f"Expected one way to read the array of shape {shape} in {path}, found that it could "
+            f"be {' or '.join(fitting)}. Say which with --layout (layout= in Python)."
+        )
+    return np.ascontiguousarray(first)
+
+
+def counts_rows(values: Array) -> bool:
+    """Whether a series is 0, 1, 2, … or 1, 2, 3, …"""
+    return len(values) > 2 and values[0] in (0, 1) and bool((np.diff(values) == 1).all())
+
+
+def without_row_numbers(table: Array) -> Array:
+    """A table without its first column, if that only numbers the rows."""
+    numbered = table.ndim == 2 and table.shape[1] > 1 and counts_rows(table[:, 0])
+    return table[:, 1:] if numbered else table

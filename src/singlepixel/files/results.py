@@ -1,0 +1,65 @@
+"""A whole result in one HDF5 file: a data set for each field, and a group for each dict."""
+
+from collections.abc import Mapping
+from dataclasses import fields
+from typing import Any
+
+import h5py
+import numpy as np
+
+from singlepixel.errors import require_memory
+from singlepixel.result import Result
+from singlepixel.store import FilePath, create_container, open_container
+
+
+def result_fields(result: Result) -> dict[str, Any]:
+    """The fields that have a value."""
+    return _without_none({field.name: getattr(result, field.name) for field in fields(result)})
+
+
+def store_result(path: FilePath, result: Result, *, overwrite: bool = False) -> None:
+    """Write a result so that `read_result` gives it back whole."""
+    with create_container(path, "result", overwrite=overwrite) as file:
+        _write(file, result_fields(result))
+
+
+def read_result(path: FilePath) -> Result:
+    """Read a result that `write_result` saved as HDF5.
+
+    Parameters
+    ----------
+    path : path
+
+    Returns
+    -------
+    Result
+    """
+    with open_container(path, "result") as file:
+        return Result(**{"std": None} | _read(file))
+
+
+def _without_none(values: Mapping[str, Any]) -> dict[str, Any]:
+    return {
+        name: _without_none(value) if isinstance(value, Mapping) else value
+        for name, value in values.items()
+        if value is not None
+    }
+
+
+def _write(group: Any, values: Mapping[str, Any]) -> None:
+    for name, value in values.items():
+        if isinstance(value, Mapping):
+            _write(group.create_group(name, track_order=True), value)
+        elif (array := np.asarray(value)).dtype.kind == "U":
+            group.create_dataset(name, data=array.astype(object), dtype=h5py.string_dtype())
+        else:
+            group[name] = array
+
+
+def _read(node: Any) -> Any:
+    if isinstance(node, h5py.Group):
+        return {name: _read(child) for name, child in node.items()}
+    require_memory(node.nbytes, f"Reading {node.name}", "Use a computer with more memory.")
+    is_text = h5py.check_string_dtype(node.dtype)
+    values = np.asarray(node.asstr()[()], dtype=str) if is_text else np.asarray(node[()])
+    return values.item() if values.ndim == 0 else values

@@ -1,0 +1,92 @@
+"""Say in a few lines what a file or a result holds."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from singlepixel.files.arrays import list_entries, load_entry
+from singlepixel.files.entry import NUMERIC_KINDS, Entry
+from singlepixel.files.results import read_result
+from singlepixel.files.text_tables import TextFormat
+from singlepixel.patterns.storage import load_patterns
+from singlepixel.result import Result
+from singlepixel.store import FilePath, stored_content
+
+_LARGEST_TO_LOAD = 2**24
+
+
+def describe(path: FilePath, *, text: TextFormat | None = None) -> dict[str, str]:
+    """Describe a file of patterns, a result, or the arrays in any other readable file.
+
+    Parameters
+    ----------
+    path : path
+    text : TextFormat, optional
+        What to assume about a text table.
+
+    Returns
+    -------
+    dict
+        Lines of text by their labels.
+    """
+    content = stored_content(path)
+    if content == "patterns":
+        return load_patterns(path).describe()
+    if content == "result":
+        return describe_result(read_result(path))
+    entries = list_entries(path, text)
+    lines = {name: _describe_entry(path, entry) for name, entry in entries.items()}
+    return lines or {"arrays": "none"}
+
+
+def describe_result(result: Result) -> dict[str, str]:
+    """Describe a result: its size, method and noise, and any doubts about it.
+
+    Parameters
+    ----------
+    result : Result
+
+    Returns
+    -------
+    dict
+        Lines of text by their labels.
+    """
+    *batch, height, width = result.image.shape
+    lines = {"image": f"{height}×{width}, {'complex' if np.iscomplexobj(result.image) else 'real'}"}
+    if batch:
+        lines["batch"] = f"{'×'.join(map(str, batch))} images"
+    lines["method"] = result.method
+    if blend := result.details.get("blend"):
+        shares = (f"{name} {np.mean(share):.0%}" for name, share in blend.items())
+        lines["method"] += f" (blend: {', '.join(shares)})"
+    lines["noise"] = f"{_span(result.noise_std)} (standard deviation of one reading)"
+    if result.r2 is not None:
+        lines["r2"] = f"{_span(result.r2)} (share of held-back readings' power predicted)"
+    if not result.converged:
+        lines["converged"] = "no: the method stopped at its limit. Raise --max-iterations."
+    if result.fits is not None and not np.all(result.fits):
+        failed = np.size(result.fits) - np.count_nonzero(result.fits)
+        lines["warning"] = (
+            f"The readings{f' of {failed} of the images' if batch else ''} do not fit the "
+            "patterns, so do not trust the picture. The order or the coding may be wrong, or "
+            "the readings may be noise alone."
+        )
+    return lines
+
+
+def _span(values: ArrayLike) -> str:
+    array = np.asarray(values, dtype=float)
+    low, high = f"{array.min():.4g}", f"{array.max():.4g}"
+    return low if low == high else f"{low} to {high}"
+
+
+def _describe_entry(path: FilePath, entry: Entry) -> str:
+    line = f"{'×'.join(map(str, entry.shape)) or 'one value'}, {entry.dtype}"
+    if entry.dtype.kind in NUMERIC_KINDS and 0 < entry.size <= _LARGEST_TO_LOAD:
+        values = load_entry(path, entry, finite=False)
+        finite = values[np.isfinite(values)]
+        if finite.size:
+            is_complex = np.iscomplexobj(finite)
+            line += f", amplitude {_span(abs(finite))}" if is_complex else f", {_span(finite)}"
+        if finite.size < values.size:
+            line += f", {values.size - finite.size} NaN or infinite"
+    return line + (f", columns: {', '.join(entry.headings)}" if entry.headings else "")

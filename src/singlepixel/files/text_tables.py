@@ -1,0 +1,187 @@
+"""Text tables, as people save or type them.
+
+Titles, headings, comments, empty rows and columns of labels are left out. From the first row of
+values on, every cell must be a number: nothing there is skipped or guessed.
+"""
+
+import csv
+import re
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import median_low
+from typing import NamedTuple
+
+import numpy as np
+
+from singlepixel.errors import Array, InputError, require_choice, require_memory, whole_number
+from singlepixel.files import text_numbers
+from singlepixel.files.entry import Entry
+from singlepixel.files.text_numbers import is_value
+from singlepixel.progress import track
+
+_MARKS = {"point": ".", "comma": ","}
+_COMMENT = re.compile(r"(?:#(?![A-Z/0]+[!?]|N/A)|%|//|```).*|[-=_ |:,;\t]{3,}")
+_DAMAGED = re.compile(r"|\W?\d+(?:[.,]\d+[^-/:\d.].*|[.,\d]*\W?)")
+_EMPTY = ' \t,;|"\x1a\ufeff'
+_SAMPLE_ROWS = 1000
+
+
+@dataclass(frozen=True)
+class TextFormat:
+    """What to assume about a text table that does not speak for itself.
+
+    Attributes
+    ----------
+    decimal : {"point", "comma"}, optional
+        The decimal mark; by default it is found from the numbers.
+    skip_rows : int
+        Lines to ignore at the top, such as a heading made of numbers.
+    """
+
+    decimal: str | None = None
+    skip_rows: int = 0
+
+    def __post_init__(self) -> None:
+        if self.decimal is not None:
+            require_choice(self.decimal, "decimal mark", _MARKS)
+        whole_number(self.skip_rows, "the rows to skip", 0)
+
+
+class _Row(NamedTuple):
+    line: int
+    cells: list[str]
+
+
+def table_entries(path: Path, text: TextFormat) -> dict[str, Entry]:
+    """The numbers of a table, as (rows, columns)."""
+    require_memory(40 * path.stat().st_size, f"Reading {path}", "Save it as NPY or HDF5.")
+    try:
+        rows = _split(_lines(path, text.skip_rows), text.decimal)
+        start, columns = _find_values(rows)
+        values = _numbers(rows[start:], columns, text.decimal)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    above = rows[start - 1].cells if start else []
+    width = len(rows[start].cells)
+    aligned = len(above) == width or (above and width == 1)
+    headings = tuple(above[column] for column in columns) if aligned else ()
+    return {"table": Entry.of(values, headings)}
+
+
+def _lines(path: Path, skip_rows: int) -> dict[int, str]:
+    """The lines that hold something, by their numbers."""
+    from charset_normalizer import from_bytes
+
+    decoded = from_bytes(path.read_bytes()).best()
+    if decoded is None or "\0" in str(decoded):
+        raise InputError(
+            "Expected a text table, found binary data. Save it as CSV, NPY, MAT or HDF5, "
+            "with that suffix."
+        )
+    lines = text_numbers.tidy(str(decoded)).splitlines()[skip_rows:]
+    return {
+        number: line.strip(" \x1a\ufeff")
+        for number, line in enumerate(lines, skip_rows + 1)
+        if line.strip(_EMPTY) and not _COMMENT.fullmatch(line.lstrip(_EMPTY))
+    }
+
+
+def _split(lines: dict[int, str], decimal: str | None) -> list[_Row]:
+    from clevercsv import Detector
+
+    sample, heading = _sample(list(lines.values()))
+    if decimal is None:
+        inside = text_numbers.commas_are_decimal(sample, heading)
+    else:
+        inside = decimal == "comma" and '"' not in sample[-1]
+    excerpt = "\n".join(line[:300] for line in sample[-30:])
+    # Numbers hold commas and spaces, so those separate cells only where nothing else could.
+    choices = [mark for mark in ";\t|" if mark in excerpt]
+    choices = choices or ["," if "," in excerpt and not inside else " "]
+    dialect = Detector().detect(excerpt, delimiters=choices)
+    # A table of one column has no dialect, and any separator leaves its rows whole.
+    separator = (dialect and dialect.delimiter) or choices[0]
+    return [_Row(number, _cells(line, separator)) for number, line in lines.items()]
+
+
+def _sample(lines: list[str]) -> tuple[list[str], str]:
+    """The first lines of values, and the line above them. Titles would mislead the dialect."""
+    labels = {}
+    for index, line in enumerate(lines[:_SAMPLE_ROWS]):
+        words = re.findall(r'[^\s,;|"]+', line[:300])
+        if values := sum(map(is_value, words)):
+            labels[index] = len(words) - values
+    if not labels:
+        raise InputError("Expected rows of numbers, found none. Check that it is the right file.")
+    usual = median_low(list(labels.values())[-5:])
+    chosen = [index for index, count in labels.items() if count <= usual]
+    return [lines[index] for index in chosen], lines[chosen[0] - 1] if chosen[0] else ""
+
+
+def _cells(line: str, separator: str) -> list[str]:
+    if separator == " ":
+        return [cell.strip('"') for cell in line.split()]
+    reader = csv.reader([line], delimiter=separator, skipinitialspace=True)
+    cells = [cell.strip() for cell in next(reader)]
+    while cells and not cells[-1]:
+        cells.pop()
+    return cells
+
+
+def _find_values(rows: list[_Row]) -> tuple[int, list[int]]:
+    """The first row of values and the columns that hold them, going by the usual row."""
+    sample = rows[:: max(1, len(rows) // 50)]
+    forms = Counter(tuple(map(is_value, row.cells)) for row in sample)
+    usual = max(forms, key=lambda form: (forms[form] * sum(form), sum(form)))
+    columns = [column for column, numeric in enumerate(usual) if numeric]
+    if not columns:
+        raise InputError(
+            f"Expected numbers, found {' '.join(rows[-1].cells)[:40]!r} on line {rows[-1].line}. "
+            "Save plain numbers with one kind of separator."
+        )
+    if forms[usual] < 3:
+        # Too few rows to tell a column of labels from a damaged value.
+        columns = list(range(columns[0], len(usual)))
+
+    def is_damaged(row: _Row) -> bool:
+        cells = [row.cells[column] for column in columns if column < len(row.cells)]
+        starts_with_number = len(row.cells) == len(usual) and row.cells[0][-1:].isdigit()
+        return (starts_with_number and is_value(row.cells[0])) or (
+            any(cells) and all(is_value(cell) or _DAMAGED.fullmatch(cell) for cell in cells)
+        )
+
+    start = next(i for i, row in enumerate(rows) if tuple(map(is_value, row.cells)) == usual)
+    # Damaged first rows must be refused, not taken for titles.
+    while start and is_damaged(rows[start - 1]):
+        start -= 1
+    for row in rows[start:]:
+        if len(row.cells) <= columns[-1] or any(map(is_value, row.cells[len(usual) :])):
+            raise InputError(
+                f"Expected {len(usual)} cells on line {row.line} like the other rows, found "
+                f"{len(row.cells)}: {' '.join(row.cells)[:40]!r}. Complete or remove that line, "
+                "or pass --skip-rows if it is a title."
+            )
+    return start, columns
+
+
+def _numbers(rows: list[_Row], columns: list[int], decimal: str | None) -> Array:
+    cells = [row.cells[column] for row in rows for column in columns]
+    mark = _MARKS[decimal] if decimal else text_numbers.decimal_mark(cells)
+    values: list[float | complex] = []
+    for start in track(range(0, len(cells), 50_000), "Reading the table"):
+        for cell in cells[start : start + 50_000]:
+            try:
+                value = text_numbers.parse(cell, mark)
+            except ValueError:
+                value = np.nan
+            if value - value != 0:  # true of NaN and infinity, real or complex
+                row, column = divmod(len(values), len(columns))
+                raise InputError(
+                    f"Expected a finite number on line {rows[row].line}, in cell "
+                    f"{columns[column] + 1}, found {repr(cell[:40]) if cell else 'nothing'}. "
+                    f"Write a plain number there, like 1{mark}5, or pass --skip-rows if the line "
+                    "is a title."
+                )
+            values.append(value)
+    return np.array(values).reshape(len(rows), len(columns))

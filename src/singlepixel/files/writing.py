@@ -1,0 +1,156 @@
+"""Write results and readings in the format of the path's suffix, atomically."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+import h5py
+import numpy as np
+import tifffile
+from numpy.typing import ArrayLike
+from PIL import Image
+from scipy.io import savemat
+
+from singlepixel.errors import Array, InputError, finite_array
+from singlepixel.files.results import result_fields, store_result
+from singlepixel.result import Result
+from singlepixel.store import FilePath, atomic_write, require_writable
+
+_HDF5 = (".h5", ".hdf5")
+_SEPARATORS = {".csv": ",", ".tsv": "\t", ".txt": "\t"}
+_SUFFIXES = {
+    "result": (".png", ".tif", ".tiff", ".npy", ".mat", *_HDF5),
+    "readings": (".npy", ".mat", *_HDF5, *_SEPARATORS),
+    "patterns": _HDF5,
+}
+
+
+def check_outputs(paths: Iterable[FilePath], content: str, *, overwrite: bool = False) -> None:
+    """Refuse paths that could not be written, before the work of filling them starts.
+
+    Parameters
+    ----------
+    paths : iterable of path
+    content : {"result", "readings", "patterns"}
+    overwrite : bool
+        Whether existing files may be replaced.
+    """
+    seen = set()
+    for path in map(Path, paths):
+        require_writable(path, overwrite=overwrite)
+        if path.suffix.lower() not in _SUFFIXES[content]:
+            raise InputError(
+                f"Expected a name ending in {', '.join(_SUFFIXES[content])} for the {content}, "
+                f"found {path}. Change its suffix."
+            )
+        folder = next(parent for parent in path.absolute().parents if parent.exists())
+        if not folder.is_dir():
+            raise InputError(f"Expected a folder at {folder}, found a file. Choose another name.")
+        if path.resolve() in seen:
+            raise InputError(f"Expected different outputs, found {path} twice. Name it once.")
+        seen.add(path.resolve())
+
+
+def write_result(path: FilePath, result: Result, *, overwrite: bool = False) -> None:
+    """Write a result.
+
+    Parameters
+    ----------
+    path : path
+        ``.h5`` and ``.mat`` hold every field, and ``.npy`` the image. ``.tiff`` holds it as 32-bit
+        floats, and ``.png`` as a picture to look at; both show a complex image as amplitude and
+        phase.
+    result : Result
+    overwrite : bool
+        Whether an existing file may be replaced.
+    """
+    check_outputs([path], "result", overwrite=overwrite)
+    suffix = Path(path).suffix.lower()
+    if suffix in _HDF5:
+        store_result(path, result, overwrite=overwrite)
+        return
+    with atomic_write(path, overwrite=overwrite) as draft:
+        if suffix == ".mat":
+            _write_mat(draft, result_fields(result))
+        else:
+            _WRITERS[suffix](draft, result.image)
+
+
+def write_readings(path: FilePath, readings: ArrayLike, *, overwrite: bool = False) -> None:
+    """Write readings without loss.
+
+    Parameters
+    ----------
+    path : path
+        ``.npy``, ``.mat``, ``.h5``, or for at most two axes ``.csv``, ``.tsv`` or ``.txt``.
+    readings : array
+    overwrite : bool
+        Whether an existing file may be replaced.
+    """
+    check_outputs([path], "readings", overwrite=overwrite)
+    with atomic_write(path, overwrite=overwrite) as draft:
+        _WRITERS[draft.suffix.lower()](draft, finite_array(readings, "readings"))
+
+
+def _write_npy(path: Path, values: Array) -> None:
+    with path.open("wb") as file:
+        np.save(file, values, allow_pickle=False)
+
+
+def _write_png(path: Path, image: Array) -> None:
+    from singlepixel import plots
+
+    if np.iscomplexobj(image):
+        plots.amplitude_and_phase(image).savefig(path, dpi=150)
+    else:
+        Image.fromarray(plots.grey_levels(image)).save(path)
+
+
+def _write_tiff(path: Path, image: Array) -> None:
+    if np.iscomplexobj(image):  # few viewers open a complex TIFF
+        image = np.stack([abs(image), np.angle(image)], axis=-3)
+    tifffile.imwrite(path, image.astype(np.float32), photometric="minisblack")
+
+
+def _write_mat(path: Path, variables: Mapping[str, Any]) -> None:
+    from scipy.io.matlab import MatWriteError
+
+    def legal(values: Mapping[str, Any]) -> dict[str, Any]:
+        return {
+            re.sub(r"\W", "_", name): legal(value) if isinstance(value, Mapping) else value
+            for name, value in values.items()
+        }
+
+    try:
+        with path.open("wb") as file:
+            savemat(file, legal(variables), long_field_names=True)
+    except MatWriteError as error:
+        raise InputError(f"{error}. Write .h5 instead, which MATLAB also reads.") from error
+
+
+def _write_hdf5(path: Path, readings: Array) -> None:
+    with h5py.File(path, "w") as file:
+        file["readings"] = readings
+
+
+def _write_table(path: Path, values: Array) -> None:
+    if values.ndim > 2:
+        raise InputError(
+            f"Expected at most two axes for a text table, found shape {values.shape}. "
+            "Write .npy, .mat or .h5 instead."
+        )
+    separator = _SEPARATORS[path.suffix.lower()]
+    with path.open("w", encoding="ascii") as file:
+        for row in values.reshape(len(values), -1).tolist():
+            print(*(repr(value).strip("()") for value in row), sep=separator, file=file)
+
+
+_WRITERS: dict[str, Callable[[Path, Array], None]] = {
+    ".npy": _write_npy,
+    ".png": _write_png,
+    ".mat": lambda path, readings: _write_mat(path, {"readings": readings}),
+    **dict.fromkeys((".tif", ".tiff"), _write_tiff),
+    **dict.fromkeys(_HDF5, _write_hdf5),
+    **dict.fromkeys(_SEPARATORS, _write_table),
+}

@@ -1,0 +1,112 @@
+import numpy as np
+import pytest
+
+import singlepixel as spx
+from singlepixel.files import read_patterns, read_readings, read_scan_masks
+
+PAIRS = spx.hadamard((4, 8), 20)
+SCAN = spx.scan_masks((16, 10), 6)
+RNG = np.random.default_rng(0)
+RUN, RUNS, SCANNED = RNG.random(40), RNG.random((3, 40)), RNG.random((6, 10))
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def save(values):
+        np.save(tmp_path / "a.npy", values)
+        return tmp_path / "a.npy"
+
+    return save
+
+
+@pytest.mark.parametrize(
+    ("patterns", "stored", "expected"),
+    [
+        (PAIRS, RUN[None], RUN),
+        (PAIRS, RUN[:, None], RUN),
+        (PAIRS, RUN.reshape(20, 2), RUN),
+        (PAIRS, RUN.reshape(20, 2).T, RUN),
+        (PAIRS, np.c_[1:41, RUN], RUN),
+        (PAIRS, np.c_[RUN, RUNS[0].cumsum()], RUN),
+        (PAIRS, np.c_[0:20, RUN.reshape(20, 2)], RUN),
+        (PAIRS, RUNS, RUNS),
+        (PAIRS, RUNS.T, RUNS),
+        (PAIRS, np.c_[0:3, RUNS], RUNS),
+        (SCAN, SCANNED, SCANNED),
+        (SCAN, SCANNED.T, SCANNED),
+        (SCAN, np.c_[0:6, SCANNED], SCANNED),
+        (SCAN, np.dstack([SCANNED, -SCANNED]), np.stack([SCANNED, -SCANNED])),
+    ],
+)
+def test_the_layout_is_found_from_the_frame_count(saved, patterns, stored, expected):
+    np.testing.assert_array_equal(read_readings(saved(stored), patterns), expected, strict=True)
+
+
+@pytest.mark.parametrize("stored", [RUN, RUN[:25], RUN.reshape(20, 2)])
+def test_first_takes_a_whole_or_a_stopped_run(saved, stored):
+    np.testing.assert_array_equal(read_readings(saved(stored), PAIRS, first=8), RUN[:16])
+
+
+@pytest.mark.parametrize(
+    ("stored", "message"),
+    [
+        (RUN[:30], "Expected 40 .* found 30.*--first 15"),
+        (RUN[:20], "signed"),
+        (RNG.random((40, 40)), "--layout"),
+        (np.c_[RNG.permutation(40), RUN], "frame numbers"),
+        (np.c_[np.r_[0:7, 8:41], RUN], "8 after 6"),
+    ],
+)
+def test_misfits_are_named(saved, stored, message):
+    with pytest.raises(spx.InputError, match=message):
+        read_readings(saved(stored), PAIRS)
+
+
+def test_options_choose_the_layout_and_the_column(saved, tmp_path):
+    square = RNG.random((40, 40))
+    assert (read_readings(saved(square), PAIRS, layout="frames-first") == square.T).all()
+    np.savetxt(tmp_path / "a.csv", RUNS.T, delimiter=",", header="a,Signal,c", comments="")
+    assert (read_readings(tmp_path / "a.csv", PAIRS, columns=["signal"]) == RUNS[1]).all()
+
+
+def test_frames_in_each_layout(saved):
+    frames = RNG.random((7, 4, 4))
+    for stored in (frames, frames.transpose(1, 2, 0), frames.reshape(7, 16).T):
+        np.testing.assert_allclose(read_patterns(saved(stored)).frames(), frames)
+    by_columns = saved([frame[:3].T.ravel() for frame in frames])
+    imported = read_patterns(by_columns, (3, 4), column_major=True)
+    np.testing.assert_allclose(imported.frames(), frames[:, :3])
+    with pytest.raises(spx.InputError, match="--layout"):
+        read_patterns(saved(frames[:4]))
+
+
+def test_scan_masks_may_be_transposed(saved):
+    imported = read_scan_masks(saved(SCANNED.T), (10, 3))
+    assert imported.shape == (10, 3)
+    np.testing.assert_allclose(imported.frames(), SCANNED)
+
+
+def test_measured_readings(data):
+    path = data / "hadamard_dmd" / "usaf1_271125.txt"
+    expected = [float(word.replace(",", ".")) for word in path.read_text().split()]
+    assert read_readings(path, spx.hadamard((64, 64))).tolist() == expected
+    (path,) = (data / "photon_counts").glob("*.npy")
+    assert (read_readings(path, spx.hadamard((32, 32))) == np.load(path).ravel()).all()
+
+
+def test_measured_matlab_files(data):
+    (path,) = (data / "explicit_patterns").glob("*.mat")
+    assert read_readings(path, read_patterns(path, layout="frames-first")).shape == (1024,)
+    (path,) = (data / "light_sensor_trace").glob("peppers*.mat")
+    frames = read_patterns(path, key="csdata.sensmat", layout="frames-first").frames()
+    rows = frames.reshape(1024, -1).astype(float)
+    np.testing.assert_array_equal(rows @ rows.T, 1024 * np.eye(1024))
+
+
+def test_headings_tell_a_pair_apart_and_reveal_a_missing_column(tmp_path):
+    path = tmp_path / "a.csv"
+    np.savetxt(path, RUN.reshape(20, 2)[:, ::-1], header="negative positive", comments="")
+    assert (read_readings(path, PAIRS) == RUN).all()
+    np.savetxt(path, range(40), "%d,", header="frame,signal", comments="")
+    with pytest.raises(spx.InputError, match="only the row numbers"):
+        read_readings(path, PAIRS)
