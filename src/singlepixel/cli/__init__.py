@@ -1,0 +1,47 @@
+"""The command line. Each command is a file here and a line below.
+
+Commands import NumPy and the library inside their functions, so that `--help` stays fast.
+"""
+
+import io
+import sys
+from collections.abc import Sequence
+
+import typer
+
+from singlepixel.cli import demo, info, patterns, reconstruct, simulate
+from singlepixel.cli.display import showing_progress
+
+app = typer.Typer(
+    help="Imaging with one detector: from patterns and readings to a picture.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.command()(demo.demo)
+app.add_typer(patterns.app, name="patterns")
+app.command()(simulate.simulate)
+app.command(context_settings=reconstruct.SETTINGS)(reconstruct.reconstruct)
+app.command()(info.info)
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    """Run a command and exit: with 0 on success, and with 2 after a message on bad input."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A redirected Windows console has a code page that lacks many characters.
+        sys.stdout.reconfigure(errors="replace")
+    try:
+        with showing_progress():
+            app(arguments, prog_name="singlepixel")
+    except MemoryError:
+        typer.echo("Error: Out of memory. Use fewer patterns or a smaller image.", err=True)
+        sys.exit(2)
+    except ValueError as error:
+        from singlepixel.errors import InputError
+
+        if not isinstance(error, InputError):
+            raise
+        typer.echo(f"Error: {error}", err=True)
+        sys.exit(2)

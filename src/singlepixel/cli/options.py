@@ -1,0 +1,64 @@
+"""Options that several commands share, and the reading of values typed as text."""
+
+import re
+from ast import literal_eval
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+import singlepixel as spx
+
+PatternsFile = Annotated[
+    Path, Option("--patterns", "-p", help="A file made by `singlepixel patterns`.")
+]
+Overwrite = Annotated[bool, Option("--overwrite", help="Replace outputs that exist already.")]
+Key = Annotated[str | None, Option(help="The array's name, where the file holds several.")]
+Decimal = Annotated[
+    str | None, Option(help="A text table's decimal mark, point or comma, where it is in doubt.")
+]
+SkipRows = Annotated[int, Option(help="Lines to ignore at the top of a text table.")]
+Seed = Annotated[int, Option(min=0, help="Of the random numbers.")]
+SIZE_HELP = "The image's size: 64, or HEIGHTxWIDTH such as 32x64."
+Size = Annotated[str, Option(help=SIZE_HELP)]
+
+
+def parse_size(text: str) -> tuple[int, int]:
+    """Read "64" or "32x64" as (height, width)."""
+    if not (match := re.fullmatch(r"(\d+)(?:\s*[xX×,]\s*(\d+))?", text.strip())):
+        raise spx.InputError(f"Expected a size like 64 or 32x64 (height x width), found {text!r}.")
+    return int(match[1]), int(match[2] or match[1])
+
+
+def parse_value(text: str) -> Any:
+    """Read a truth value, a number, a list like "4,4,8", or an array file; else keep the word."""
+    if text.lower() in ("true", "false"):
+        return text.lower() == "true"
+    try:
+        return literal_eval(text)
+    except (ValueError, SyntaxError):
+        if not Path(text).suffix:
+            return text
+    values = spx.files.read_array(text).squeeze()
+    # Text tables and MATLAB hold indices and sizes as floats.
+    return values.astype(int) if values.dtype.kind == "f" and not (values % 1).any() else values
+
+
+def parse_keywords(words: Sequence[str]) -> dict[str, Any]:
+    """Read "--name value", "--name=value", "--flag" and "--no-flag" as keyword arguments."""
+    keywords: dict[str, Any] = {}
+    pending = list(words)
+    while pending:
+        word = pending.pop(0)
+        if not word.startswith("--"):
+            raise spx.InputError(f"Expected an option like --weight 0.1, found {word!r}.")
+        name, equals, value = word[2:].partition("=")
+        name = name.replace("-", "_")
+        if equals:
+            keywords[name] = parse_value(value)
+        elif pending and not pending[0].startswith("--"):
+            keywords[name] = parse_value(pending.pop(0))
+        else:
+            keywords[name.removeprefix("no_")] = not name.startswith("no_")
+    return keywords
