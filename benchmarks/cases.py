@@ -78,4 +78,6 @@ def mean_psnr(case, method="auto", **options):
 
 
 def mean_snr(cases, method="auto", **options):
-    return float(np.mean([spx.metrics.snr(c.scene, c.solve(method, **options).image) for c in cases]))
+    return float(
+        np.mean([spx.metrics.snr(c.scene, c.solve(method, **options).image) for c in cases])
+    )

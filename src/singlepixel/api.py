@@ -44,7 +44,9 @@ class Prepared:
             require_choice(field, "field", ("real", "complex"))
         if noise == "poisson" and noise_std is not None:
             raise InputError("Photon counts set their own noise. Leave out noise_std.")
-        require_memory(200.0 * patterns.operator.pixels, "An image of this size", "Use fewer pixels.")
+        require_memory(
+            200.0 * patterns.operator.pixels, "An image of this size", "Use fewer pixels."
+        )
         self.patterns, self.method = patterns, method
         self._noise_std, self._noise, self._field, self._check = noise_std, noise, field, check
         self._solver = make_solver(method, options)
@@ -94,12 +96,18 @@ class Prepared:
         systems, noise = self._systems(variances, len(raw))
 
         # Dense patterns gain from wide matrix products, and the rest from staying in the cache.
-        most = 256 if isinstance(patterns.operator, DenseOperator) else 2**15 // patterns.operator.pixels
+        most = (
+            256
+            if isinstance(patterns.operator, DenseOperator)
+            else 2**15 // patterns.operator.pixels
+        )
         most = min(most, -(-len(raw) // THREADS)) if self._small else most
         size = 1 if self._solver.remembers or len(set(systems)) > 1 else max(most, 1)
         spans = [slice(start, start + size) for start in range(0, len(raw), size)]
         return [
-            Data(systems[span.start], raw[span], values[span], None if noise is None else noise[span])
+            Data(
+                systems[span.start], raw[span], values[span], None if noise is None else noise[span]
+            )
             for span in spans
         ], gain
 

@@ -50,7 +50,7 @@ class Result:
     image: Array
     std: Array | None
     # Linear methods do not need the noise, and estimating it would cost more than they do.
-    noise_std: _Deferred = _Deferred()  # noqa: RUF009
+    noise_std: _Deferred = _Deferred()
     method: str  # type: ignore[misc]
     converged: bool  # type: ignore[misc]
     details: dict[str, Any] = field(default_factory=dict)

@@ -55,7 +55,9 @@ class Coding:
         return _remove_common_term(values, operator, variances)
 
 
-def _remove_common_term(doubled: Array, operator: HadamardOperator, variances: Array | None) -> Array:
+def _remove_common_term(
+    doubled: Array, operator: HadamardOperator, variances: Array | None
+) -> Array:
     """Signed coefficients from twice the readings of 0/1 Hadamard patterns.
 
     Each is 2y − m, where m is the all-on reading. Any error in m, be it noise or a dark offset,

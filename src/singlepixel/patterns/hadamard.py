@@ -50,7 +50,9 @@ class HadamardOperator(Operator):
         """Lay coefficients out on the whole transform. Repeats of a pattern add up."""
         if np.iscomplexobj(values):
             return self.scatter(values.real) + 1j * self.scatter(values.imag)
-        grids = [np.bincount(self.indices, row, self.pixels) for row in values.reshape(-1, self.count)]
+        grids = [
+            np.bincount(self.indices, row, self.pixels) for row in values.reshape(-1, self.count)
+        ]
         return np.array(grids).reshape(*values.shape[:-1], -1)
 
     def rows(self) -> Array:

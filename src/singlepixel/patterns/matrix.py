@@ -25,7 +25,9 @@ def multiply(matrix: Array, columns: Array) -> Array:
     if matrix.ndim == 3:
         return (matrix @ columns.mT[..., None])[..., 0].mT
     if columns.shape[-1] == 1:  # one matrix product for the whole batch
-        return (columns.reshape(-1, columns.shape[-2]) @ matrix.T).reshape(*columns.shape[:-2], -1, 1)
+        return (columns.reshape(-1, columns.shape[-2]) @ matrix.T).reshape(
+            *columns.shape[:-2], -1, 1
+        )
     return matrix @ columns
 
 

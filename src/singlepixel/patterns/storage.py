@@ -27,7 +27,10 @@ def write_patterns(group: Any, patterns: Patterns) -> None:
     """Put `patterns` in an open HDF5 group."""
     operator = patterns.operator
     group.attrs.update(
-        kind=patterns.kind, shape=patterns.shape, coding=patterns.coding.name, family=patterns.family
+        kind=patterns.kind,
+        shape=patterns.shape,
+        coding=patterns.coding.name,
+        family=patterns.family,
     )
     if isinstance(operator, HadamardOperator):
         group.attrs["transform"] = "hadamard"

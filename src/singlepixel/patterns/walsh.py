@@ -39,11 +39,11 @@ def _radix4(x: Array, stride: int) -> None:
 
 @kernel
 def _radix4_rotating(x: Array, out: Array) -> None:
-    """Transform the lowest two bits of the index, and move them to the top."""
-    quarter = len(x) // 4
-    a, b, c, d = out[:quarter], out[quarter:], out[2 * quarter :], out[3 * quarter :]
-    for i in range(quarter):
-        a[i], b[i], c[i], d[i] = _butterfly(x[4 * i], x[4 * i + 1], x[4 * i + 2], x[4 * i + 3])
+    """Transform the lowest two bits of the index of 256 values, and move them to the top."""
+    for i in range(64):
+        out[i], out[i + 64], out[i + 128], out[i + 192] = _butterfly(
+            x[4 * i], x[4 * i + 1], x[4 * i + 2], x[4 * i + 3]
+        )
 
 
 @kernel

@@ -1,6 +1,6 @@
 """Bases in which an image, or each column of a scan, is sparse."""
 
-from functools import reduce
+from functools import lru_cache, reduce
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -26,6 +26,7 @@ def operator_matrix(operator: Operator, method: str) -> Array:
     return operator.rows().reshape(operator.count, -1).astype(float)
 
 
+@lru_cache(maxsize=4)
 def _axis_basis(name: str, size: int) -> tuple[Array, Array]:
     """The atoms of one axis as columns, and each one's frequency."""
     if name == "dct":

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.linalg import cholesky, solve_triangular
+from scipy.linalg import cholesky, qr, solve_triangular
 
 from singlepixel.errors import Array, InputError, positive_number, require_memory, whole_number
 from singlepixel.patterns.matrix import DenseOperator, MatrixModes, hermitian
@@ -104,7 +104,7 @@ class Bsbl(Solver):
         whitener = np.sqrt(strength / ((noise / scale) ** 2 + _LEAST_NOISE * strength + 1e-300))
         dtype = np.result_type(atoms, y)
         atoms, y = (atoms * whitener).astype(dtype, copy=False), y * (whitener / scale)
-        root = hermitian(np.linalg.qr(hermitian(y), "r")) if columns > rows else y
+        root = hermitian(qr(hermitian(y), mode="r")[0][:rows]) if columns > rows else y
         gamma, falls = fit_gammas(
             np.ascontiguousarray(hermitian(atoms)),
             np.ascontiguousarray(root / np.sqrt(columns), dtype),

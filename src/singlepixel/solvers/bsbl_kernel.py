@@ -22,7 +22,7 @@ def _diagonalise(s: Array, q: Array) -> None:
                 off = s[i, j]
                 power = off.real**2 + off.imag**2
                 a, b = s[i, i].real, s[j, j].real
-                if power <= 1e-12 * abs(a * b) + 1e-30 * (a + b) ** 2:
+                if power <= 1e-8 * abs(a * b) + 1e-30 * (a + b) ** 2:
                     continue
                 settled = False
                 half = (b - a) / 2
@@ -33,7 +33,10 @@ def _diagonalise(s: Array, q: Array) -> None:
                 for k in range(size):
                     if k != i and k != j:
                         upper, lower = s[i, k], s[j, k]
-                        s[i, k], s[j, k] = cosine * upper - sine * lower, back * upper + cosine * lower
+                        s[i, k], s[j, k] = (
+                            cosine * upper - sine * lower,
+                            back * upper + cosine * lower,
+                        )
                         s[k, i], s[k, j] = np.conj(s[i, k]), np.conj(s[j, k])
                 s[i, i], s[j, j], s[i, j], s[j, i] = a - ratio * power, b + ratio * power, 0, 0
                 for k in range(size):
@@ -69,13 +72,14 @@ def _best_gamma(s: Array, e: Array, gamma: float) -> tuple[float, float]:
 
 @kernel
 def _add_outer(out: Array, left: Array, right: Array, sign: float) -> None:
-    """out += sign·left·rightᴴ, for blocks too small to be worth a call to BLAS."""
+    """out += sign·left·rightᴴ, a Hermitian product too small to be worth a call to BLAS."""
     for i in range(len(left)):
-        for j in range(len(right)):
+        for j in range(i + 1):
             total = out[i, j] * 0
             for k in range(left.shape[1]):
                 total += left[i, k] * np.conj(right[j, k])
             out[i, j] += sign * total
+            out[j, i] = np.conj(out[i, j])
 
 
 @kernel
@@ -94,25 +98,24 @@ def fit_gammas(
         own = adjoint[edges[i] : edges[i + 1]]
         _add_outer(big_s[edges[i] : edges[i + 1]], own, own, 1.0)
     gammas, falls = np.zeros(blocks), np.zeros(steps)
-    work = np.zeros((2, widest, widest), adjoint.dtype)
+    work = np.zeros((3, widest, widest), adjoint.dtype)
     s, e = np.empty(widest), np.empty(widest)
 
     for step in range(steps):
         chosen, target = -1, 0.0
         for i in range(blocks):
             start, size = edges[i], edges[i + 1] - edges[i]
-            matrix, turn = work[0, :size], work[1, :size]
+            matrix, turn, energies = work[0, :size], work[1, :size], work[2, :size]
             for j in range(size):
                 for k in range(size):
-                    matrix[j, k], turn[j, k] = big_s[start + j, k], j == k
+                    matrix[j, k], turn[j, k], energies[j, k] = big_s[start + j, k], j == k, 0
+            _add_outer(energies, big_q[start : start + size], big_q[start : start + size], 1.0)
             _diagonalise(matrix, turn)
             for j in range(size):
                 energy = 0.0
-                for column in range(big_q.shape[1]):
-                    value = turn[j, 0] * big_q[start, column]
-                    for k in range(1, size):
-                        value += turn[j, k] * big_q[start + k, column]
-                    energy += value.real**2 + value.imag**2
+                for k in range(size):
+                    for m in range(size):
+                        energy += (turn[j, k] * energies[k, m] * np.conj(turn[j, m])).real
                 # From the whole model to the model without this block.
                 eigenvalue = max(matrix[j, j].real, 0.0)
                 growth = 1 / max(1 - gammas[i] * eigenvalue, 1e-12)

@@ -21,8 +21,8 @@ from singlepixel.solvers.system import System
 def _frame_shares(system: System) -> Array:
     """Each frame's share in a mean. Frames that were left out have none."""
     patterns = system.patterns
-    kept = np.ones(system.operator.values_shape) if system.weights is None else system.weights > 0
-    kept = np.repeat(kept, patterns.coding.frames_per_pattern, axis=0)
+    weights = np.ones(system.operator.values_shape) if system.weights is None else system.weights
+    kept = np.repeat(weights > 0, patterns.coding.frames_per_pattern, axis=0)
     return kept / np.maximum(kept.sum(axis=0), 1)
 
 

@@ -28,7 +28,9 @@ class DataStep:
         trust = np.minimum(system.modes.strength / self._strength, 1)
         power = (np.abs(amplitudes) ** 2 * trust).reshape(len(amplitudes), -1).sum(axis=1)
         self.scale = np.sqrt(power / system.operator.pixels) + 1e-150
-        self.noise = np.minimum(data.noise / self.scale / self.parts**0.5, 1e6 * self._strength**0.5)
+        self.noise = np.minimum(
+            data.noise / self.scale / self.parts**0.5, 1e6 * self._strength**0.5
+        )
         self.mode_noise = self.noise / self._strength**0.5
         self._amplitudes = self.planes(amplitudes)
 

@@ -42,6 +42,14 @@ class System:
         return float(np.exp(np.log(self.measured).mean()))
 
     @cached_property
+    def coverage(self) -> float:
+        """The share of the image's dimensions that was measured."""
+        strength = self.modes.strength
+        repeats = self.operator.values_shape[-1] if self.operator.kind == "scan" else 1
+        shared = repeats if strength.shape[-1] == 1 else 1
+        return len(self.measured) * shared / self.operator.pixels
+
+    @cached_property
     def _averaged(self) -> "System | None":
         weights = self.weights
         if weights is None or weights.ndim == 1 or (weights == weights[:, :1]).all():

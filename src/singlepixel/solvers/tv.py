@@ -8,16 +8,17 @@ from singlepixel.errors import Array, positive_number, whole_number
 from singlepixel.progress import track
 from singlepixel.solvers.base import Data, Estimate, Solver
 from singlepixel.solvers.step import DataStep
+from singlepixel.solvers.system import System
 from singlepixel.solvers.tv_kernel import iterate
 
 _ROUND = 5  # iterations between looks at the weight, the step and the stopping rule
-P=dict(step=0.3,w=1.0,floor=0.02,k=1.0)
+
 
 @dataclass(kw_only=True, eq=False)
 class Tv(Solver):
     weight: float | None = None
     nonnegative: bool = False
-    tolerance: float = 3e-3
+    tolerance: float = 5e-3
     max_iterations: int = 1000
     warm_start: bool = False
     _previous: tuple[Array, Array] | None = field(default=None, init=False)
@@ -55,8 +56,8 @@ class Tv(Solver):
         iterations, running = np.zeros(batch, int), np.ones(batch, bool)
         for done in track(range(0, self.max_iterations, _ROUND), "Total variation"):
             level = roughness + 1e-4
-            step[:] = P['step'] * level
-            current = self._weight(pull, level, data.system.typical_strength)
+            step[:] = 0.3 * level
+            current = self._weight(pull, level, data.system)
             rho = (current / step).astype(np.float32)
             count = min(_ROUND, self.max_iterations - done)
             for _ in range(count):
@@ -74,12 +75,15 @@ class Tv(Solver):
         details = {"weight": weight * pull.scale, "iterations": iterations}
         return Estimate(images, not running.any(), details=details)
 
-    def _weight(self, pull: DataStep, roughness: Array, strength: float) -> Array:
+    def _weight(self, pull: DataStep, roughness: Array, system: System) -> Array:
         """σ² over the mean gradient, as a Laplace prior gives; near σ where noise dominates."""
+        strength = system.typical_strength
         if self.weight is not None:
             return np.maximum(self.weight / pull.scale, 1e-9 * strength * roughness)
-        noise = np.maximum(pull.mode_noise, P['floor'] * roughness)
-        return P['w'] * strength * noise**2 / np.hypot(roughness, P['k']*noise)
+        noise = np.maximum(pull.mode_noise, 0.02 * roughness)
+        return (
+            0.55 * strength * noise**2 / np.hypot(roughness, 0.65 * noise / system.coverage**0.75)
+        )
 
 
 def _roughness(planes: Array) -> Array:

@@ -15,7 +15,9 @@ _ZERO, _ONE = np.float32(0), np.float32(1)
 
 
 @kernel
-def _ascend(x: Array, fresh: Array, dual: Array, inner: Array, rate: np.float32, parts: tuple[int, ...]) -> np.float32:
+def _ascend(
+    x: Array, fresh: Array, dual: Array, inner: Array, rate: np.float32, parts: tuple[int, ...]
+) -> np.float32:
     """Move the dual field along the gradient of 2·fresh − x. Returns Σ|∇fresh|.
 
     `parts` is (0,) or (0, 1). As a tuple, its length is known when the loop is compiled.
