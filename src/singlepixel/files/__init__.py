@@ -4,7 +4,7 @@ from singlepixel.files.arrays import read_array
 from singlepixel.files.frames import read_patterns, read_scan_masks
 from singlepixel.files.readings import read_readings
 from singlepixel.files.results import read_result
-from singlepixel.files.scene import read_scene
+from singlepixel.files.scene import find_scene, read_scene
 from singlepixel.files.summary import describe, describe_result
 from singlepixel.files.text_tables import TextFormat
 from singlepixel.files.writing import check_outputs, write_readings, write_result
@@ -14,6 +14,7 @@ __all__ = [
     "check_outputs",
     "describe",
     "describe_result",
+    "find_scene",
     "read_array",
     "read_patterns",
     "read_readings",

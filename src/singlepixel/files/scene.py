@@ -1,6 +1,8 @@
 """Scenes to simulate."""
 
 from math import prod
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -85,3 +87,12 @@ def _resized(scenes: Array, size: tuple[int, int]) -> Array:
     # Bicubic weights overshoot at edges, and a negative brightness has no photon count.
     resized = np.clip(np.array(planes, dtype=float), scenes.min(), scenes.max())
     return resized.reshape(*scenes.shape[:-2], *size)
+
+
+def find_scene(name: str, shape: tuple[int, int], **options: Any) -> Array:
+    """The built-in scene of this name, or else the file, read with `read_scene`'s `options`."""
+    from singlepixel import scenes
+
+    if name not in scenes.NAMES and (Path(name).suffix or Path(name).exists()):
+        return read_scene(name, shape, **options)
+    return scenes.named(name, shape)
