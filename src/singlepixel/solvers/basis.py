@@ -6,9 +6,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from singlepixel.errors import Array, InputError, finite_array, require_choice
-from singlepixel.patterns.matrix import MatrixOperator
+from singlepixel.patterns.matrix import DenseOperator, MatrixModes, MatrixOperator
 from singlepixel.patterns.operator import Operator
 from singlepixel.solvers.cosine import cosine_basis
+from singlepixel.solvers.system import System
 
 BASES = ("padded-dft", "dft", "dct", "pixel")
 MAX_ENTRIES = 2**27
@@ -24,6 +25,14 @@ def operator_matrix(operator: Operator, method: str) -> Array:
             f"have {operator.count * operator.pixels:,}. Use the default method, or `tv`."
         )
     return operator.rows().reshape(operator.count, -1).astype(float)
+
+
+def shared_modes(system: System, method: str) -> MatrixModes:
+    """The modes of the patterns as one matrix that all columns share; see `System.fill`."""
+    if isinstance(modes := system.separable.modes, MatrixModes):
+        return modes
+    matrix = operator_matrix(system.operator, method)
+    return DenseOperator(system.operator.shape, matrix).modes(system.weights)
 
 
 @lru_cache(maxsize=4)

@@ -1,0 +1,128 @@
+"""`fista`: minimise ½‖W^½(AFz − y)‖² + weight·Σ|z|, for the image F·z."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from singlepixel.errors import Array, positive_number, whole_number
+from singlepixel.solvers.base import Data, Estimate, Solver
+from singlepixel.solvers.coded import Coded
+from singlepixel.solvers.fista_plain import plain_steps
+from singlepixel.solvers.splitting import Codes, Splitting
+from singlepixel.solvers.system import System
+
+_REFIT_ITERATIONS = 150
+
+
+@dataclass(kw_only=True, eq=False)
+class Fista(Solver):
+    basis: str | ArrayLike | None = None
+    weight: float | None = None
+    nonnegative: bool = False
+    tolerance: float = 1e-3
+    max_iterations: int = 1000
+    refit: bool = True
+    steps: int | None = None
+
+    def __post_init__(self) -> None:
+        if self.weight is not None:
+            positive_number(self.weight, "weight", zero=True)
+        positive_number(self.tolerance, "tolerance", zero=True)
+        whole_number(self.max_iterations, "max_iterations")
+        if self.steps is not None:
+            whole_number(self.steps, "steps")
+
+    def _coded(self, system: System) -> Coded:
+        return Coded(system, self.basis, "fista")
+
+    def _in_basis(self, system: System) -> Coded:
+        # Without a basis nothing is worth keeping, and a system may outlive many solvers.
+        return self._coded(system) if self.basis is None else system.derived(self._coded)
+
+    def prepare(self, system: System) -> None:
+        _ = self._in_basis(system).system.modes
+        if self.weight is None:
+            super().prepare(system)
+
+    def __call__(self, data: Data) -> Estimate:
+        coded = self._in_basis(data.system)
+        values = data.values.astype(complex) if coded.system.operator.is_complex else data.values
+        inner = Data(coded.system, data.readings, values, np.zeros(len(values)))
+        problem = Splitting(inner, self.nonnegative, self.tolerance)
+        scale = problem.pull.scale
+        if self.steps is None:
+            estimate = self._converged(problem, data)
+        else:
+            weight = np.full(len(scale), self.weight or 0.0)
+            if self.weight is None:
+                weight = self._lasso(problem, data).weight * scale
+            codes = plain_steps(inner, scale, weight, self.steps, self.nonnegative)
+            steps = np.full(len(scale), self.steps)
+            estimate = Estimate(codes, details={"weight": weight, "iterations": steps})
+        images = coded.images(estimate.image)
+        estimate.image = images if np.iscomplexobj(data.values) else images.real
+        return estimate
+
+    def _lasso(self, problem: Splitting, data: Data) -> Codes:
+        scale = problem.pull.scale
+        if self.weight is not None:
+            return problem.solve(self.max_iterations, self.weight / scale)
+        # The threshold, in deviations, that recovers the most codes at this rate of sampling.
+        rate = problem.rank / problem.size
+        ratio = max(np.sqrt(-1.7 * np.log(rate) / problem.pull.parts**0.5), 1.3)
+        weight = 0.8 * ratio * problem.column * data.noise / scale
+        if data.given_noise is not None:
+            return problem.solve(self.max_iterations, weight)
+        # A sparse scene can look like noise to the general estimate, so that is only a ceiling.
+        return problem.solve(self.max_iterations, weight, ratio)
+
+    def _converged(self, problem: Splitting, data: Data) -> Estimate:
+        codes, scale = self._lasso(problem, data), problem.pull.scale
+        refitted = np.zeros(len(scale), bool)
+        if self.weight is None and self.refit:
+            refitted = self._refit(problem, codes, data)
+        noise = None
+        if self.weight is None and data.given_noise is None:
+            spare = problem.readings - np.count_nonzero(codes.sizes, axis=1)
+            own = codes.misfit * scale * np.sqrt(problem.readings / np.maximum(spare, 1))
+            known = (spare > 0.1 * problem.readings) & (own > 0) & (own < 0.5 * data.noise)
+            noise = np.where(known | refitted, own, data.noise)
+        details = {
+            "weight": codes.weight * scale,
+            "iterations": codes.iterations,
+            "refitted": refitted,
+        }
+        images = problem.pull.images(codes.planes)
+        return Estimate(images, bool(codes.converged.all()), details=details, noise=noise)
+
+    def _refit(self, problem: Splitting, codes: Codes, data: Data) -> Array:
+        """Where a few codes stand clear of the noise, undo their shrinkage and drop the rest.
+
+        Changes `codes`, and returns for which images.
+        """
+        sizes = codes.sizes
+        few = sizes.sum(axis=1) ** 2 < problem.rank / 3 * (sizes**2).sum(axis=1)
+        if not few.any():
+            return few
+        ratio = np.sqrt(2 * np.log(problem.size + 1) / problem.pull.parts)
+        ceiling = np.full(len(few), np.inf)
+        if data.given_noise is not None:
+            ceiling = ratio * problem.column * data.given_noise / problem.pull.scale
+        most = min(self.max_iterations, _REFIT_ITERATIONS)
+        sparse = problem.solve(most, ceiling, ratio, codes)
+        sizes = sparse.sizes
+        count = np.count_nonzero(sizes, axis=1)
+        clear = (sizes > 2 * sparse.weight[:, None] / problem.column**2).sum(axis=1)
+        # Faint codes are few too if dropping the others helps, by generalised cross-validation.
+        spare = problem.readings - np.count_nonzero(codes.sizes, axis=1)
+        predicts = sparse.misfit * spare < problem.misfit(codes.planes) * (
+            problem.readings - 4 * count
+        )
+        faint = (count <= problem.rank / 25) & predicts & (count > 0)
+        better = few & (count <= problem.rank / 4) & (faint | (2 * clear > count))
+        for name in ("planes", "weight", "misfit"):
+            getattr(codes, name)[better] = getattr(sparse, name)[better]
+        codes.converged |= better & sparse.converged
+        codes.iterations += few * sparse.iterations
+        return better
