@@ -17,6 +17,7 @@ from singlepixel.errors import (
 from singlepixel.patterns.codings import CODINGS, Coding
 from singlepixel.patterns.matrix import DenseOperator, ScanOperator
 from singlepixel.patterns.operator import Operator
+from singlepixel.patterns.prior import Prior
 from singlepixel.store import FilePath
 
 MAX_COLUMNS = 1_000_000
@@ -39,6 +40,7 @@ class Patterns:
     operator: Operator
     coding: Coding
     family: str
+    prior: Prior | None = None  # of the images that these patterns were designed from
 
     @classmethod
     def from_array(cls, frames: ArrayLike, *, coding: str = "direct") -> Self:
@@ -138,6 +140,8 @@ class Patterns:
         }
         if isinstance(self.operator, ScanOperator):
             facts["rig"] = self.operator.rig
+        if self.prior is not None:
+            facts["prior"] = f"from {self.prior.image_count} training images"
         return facts
 
     def __repr__(self) -> str:

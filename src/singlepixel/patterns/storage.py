@@ -10,6 +10,7 @@ from singlepixel.patterns.hadamard import HadamardOperator
 from singlepixel.patterns.matrix import DenseOperator, MatrixOperator, ScanOperator
 from singlepixel.patterns.operator import Operator
 from singlepixel.patterns.patterns import Patterns
+from singlepixel.patterns.prior import Prior
 from singlepixel.store import FilePath, create_container, open_container
 
 
@@ -19,7 +20,7 @@ def save_patterns(patterns: Patterns, path: FilePath, *, overwrite: bool = False
 
 
 def load_patterns(path: FilePath) -> Patterns:
-    with open_container(path, "patterns") as file:
+    with open_container(path, "patterns", "model") as file:
         return read_patterns(file)
 
 
@@ -39,6 +40,8 @@ def write_patterns(group: Any, patterns: Patterns) -> None:
         group.attrs["rig"] = operator.rig
     if isinstance(operator, MatrixOperator):
         _write_matrix(group, operator.matrix)
+    if patterns.prior is not None:
+        _write_prior(group.create_group("prior"), patterns.prior)
 
 
 def read_patterns(group: Any) -> Patterns:
@@ -51,7 +54,29 @@ def read_patterns(group: Any) -> Patterns:
         operator = ScanOperator(shape, _read_matrix(group, shape[0]), group.attrs["rig"])
     else:
         operator = DenseOperator(shape, _read_matrix(group, shape[0] * shape[1]))
-    return Patterns(operator, CODINGS[group.attrs["coding"]], group.attrs["family"])
+    prior = None
+    if "prior" in group:
+        prior = _read_prior(group["prior"], (shape[0], 1) if kind == "scan" else shape)
+    return Patterns(operator, CODINGS[group.attrs["coding"]], group.attrs["family"], prior)
+
+
+def _write_prior(group: Any, prior: Prior) -> None:
+    group.attrs["image_count"] = prior.image_count
+    for name in ("mean", "components", "spectrum"):
+        group.create_dataset(name, data=getattr(prior, name), fletcher32=True)
+
+
+def _read_prior(group: Any, shape: tuple[int, int]) -> Prior:
+    require_memory(20.0 * group["components"].size, "Loading this prior", "Use a larger machine.")
+    mean, components, spectrum = (
+        finite_array(group[name][()], "prior values") for name in ("mean", "components", "spectrum")
+    )
+    return Prior(
+        mean.reshape(shape),
+        components.reshape(-1, *shape).astype(np.float32),
+        spectrum.reshape(shape),
+        int(group.attrs["image_count"]),
+    )
 
 
 def _write_matrix(group: Any, matrix: Array) -> None:
