@@ -1,0 +1,56 @@
+"""`singlepixel design`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+import singlepixel as spx
+from singlepixel.cli.display import show
+from singlepixel.cli.options import SIZE_HELP, Key, Overwrite, Seed, parse_size
+from singlepixel.cli.patterns import Count, Output, Rig
+
+
+def design(
+    count: Count,
+    output: Output,
+    train: Annotated[
+        Path | None, Option(help="Scenes like yours: a folder of pictures, NPY, NPZ, MAT or IDX.")
+    ] = None,
+    size: Annotated[str | None, Option(help=f"{SIZE_HELP} By default that of --train.")] = None,
+    method: Annotated[
+        str, Option(help="error (the least expected error), mdf, coherence or ugi.")
+    ] = "error",
+    noise_std: Annotated[
+        float | None, Option(help="Noise of one reading, for scenes in [0, 1]. By default low.")
+    ] = None,
+    scan: Annotated[bool, Option("--scan", help="Masks for a scan, not full frames.")] = False,
+    rig: Rig = "moving",
+    key: Key = None,
+    seed: Seed = 0,
+    overwrite: Overwrite = False,
+) -> None:
+    """Design 0/1 patterns or scan masks, from training images or for smooth scenes."""
+    from singlepixel.files.training import read_training_images
+
+    spx.files.check_outputs([output], "patterns", overwrite=overwrite)
+    if scan and method != "error":
+        raise spx.InputError(f"Expected no --method with --scan, found {method}. Leave one out.")
+    if not scan and rig != "moving":
+        raise spx.InputError(f"Expected --scan with --rig {rig}. Add it, or leave out --rig.")
+    shape = parse_size(size) if size else None
+    images = None if train is None else read_training_images(train, key, shape=shape)
+    if shape is None:
+        if images is None:
+            raise spx.InputError("Expected --train or --size, found neither. Give at least one.")
+        shape = images.shape[1], images.shape[2]
+    if scan:
+        patterns = spx.design_scan_masks(
+            shape, count, training=images, noise_std=noise_std, rig=rig, seed=seed
+        )
+    else:
+        patterns = spx.design_patterns(
+            shape, count, training=images, method=method, noise_std=noise_std, seed=seed
+        )
+    patterns.save(output, overwrite=overwrite)
+    show(patterns.describe(), output)

@@ -1,0 +1,1 @@
+"""Patterns designed for a job, and decoders trained for it."""

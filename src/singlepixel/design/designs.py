@@ -1,0 +1,167 @@
+"""`design_patterns` and `design_scan_masks`."""
+
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.linalg import qr
+
+from singlepixel.compute import one_blas_thread
+from singlepixel.design.coherence import incoherent_matrix
+from singlepixel.design.flips import Goal, flip_bits
+from singlepixel.design.images import checked_images
+from singlepixel.design.limits import checked_size
+from singlepixel.design.mdf import design_mdf, random_start, threshold_patterns
+from singlepixel.design.priors import column_bands, fit_prior, smooth_bands, smooth_covariance
+from singlepixel.errors import Array, InputError, positive_number, require_choice
+from singlepixel.patterns.families import hadamard
+from singlepixel.patterns.matrix import RIGS
+from singlepixel.patterns.patterns import Patterns
+
+METHODS = ("error", "mdf", "coherence", "ugi")
+# Noise, as a share of the deviation of a reading through a random ±1 pattern.
+_USUAL_NOISE, _LEAST_NOISE = 0.02, 1e-3
+
+
+def design_patterns(
+    shape: int | tuple[int, int],
+    count: int,
+    *,
+    training: ArrayLike | None = None,
+    method: str = "error",
+    noise_std: float | None = None,
+    seed: int | None = 0,
+) -> Patterns:
+    """Full-frame 0/1 patterns, with one reading each.
+
+    Parameters
+    ----------
+    shape : (height, width)
+        At most 9216 pixels, such as 96×96.
+    count : int
+    training : (images, height, width), optional
+        Scenes like yours. The patterns then carry their prior, which `reconstruct` uses.
+    method : {"error", "mdf", "coherence", "ugi"}
+        The least expected error; the measurement-driven framework, which needs `training`;
+        Xu-style low coherence; or unoptimised patterns. The last two take no training images.
+    noise_std : float, optional
+        Of one reading, in the training images' units, or for a scene in [0, 1] without them.
+        The default is a low noise. Only "error" takes it into account.
+
+    Examples
+    --------
+    >>> design_patterns((8, 8), count=12, noise_std=0.1).frames().shape
+    (12, 8, 8)
+    """
+    require_choice(method, "design method", METHODS)
+    shape, count = checked_size(shape, count)
+    if noise_std is not None:
+        positive_number(noise_std, "noise_std", zero=True)
+    if method == "mdf":
+        if training is None:
+            raise InputError("Expected training images for `mdf`, found none. Pass some.")
+        return design_mdf(shape, count, training, seed=seed).patterns
+    if method == "error":
+        return _least_error(shape, count, training, noise_std, seed)
+    if training is not None:
+        checked_images(training, shape)
+    if method == "coherence":
+        return threshold_patterns(incoherent_matrix(shape, count, seed), shape, "Xu-style design")
+    sampling, _ = random_start(shape[0] * shape[1], count, 0, seed)
+    return threshold_patterns(sampling, shape, "unoptimised (UGI)")
+
+
+def _least_error(
+    shape: tuple[int, int],
+    count: int,
+    training: ArrayLike | None,
+    noise_std: float | None,
+    seed: int | None,
+) -> Patterns:
+    prior = None
+    if training is None:
+        moments = smooth_covariance(shape)
+    else:
+        images = checked_images(training, shape)
+        prior = fit_prior(images, len(images))
+        # A detector's gain is unknown, so the mean's share in a scene has to be measured too.
+        moments = prior.spread(np.eye(prior.mean.size))
+        moments += np.outer(prior.mean, prior.mean)
+    goal = _goal(moments[None], np.ones(1), noise_std)
+    sweeps = 12 if len(moments) <= 1024 else 3
+    masks = flip_bits(goal, _leading_signs(moments, count, seed), sweeps)
+    patterns = Patterns.from_array(masks.reshape(count, *shape))
+    return replace(patterns, family="least-error design", prior=prior)
+
+
+def design_scan_masks(
+    shape: int | tuple[int, int],
+    count: int,
+    *,
+    training: ArrayLike | None = None,
+    noise_std: float | None = None,
+    rig: str = "moving",
+    seed: int | None = 0,
+) -> Patterns:
+    """0/1 masks for a scan, with the least expected error on a rig without gain or phase errors.
+
+    Parameters
+    ----------
+    shape : (height, width)
+        At most 2048 rows.
+    count : int
+    training : (images, height, width), optional
+        Real or complex. The masks then carry the prior of a column, which `reconstruct` uses.
+    noise_std : float, optional
+        As in `design_patterns`.
+    rig : {"moving", "line"}
+        One receiver that visits each column, or a line of receivers.
+
+    Examples
+    --------
+    >>> design_scan_masks((32, 48), count=8).readings_shape
+    (8, 48)
+    """
+    (height, width), count = checked_size(shape, count, scan=True)
+    require_choice(rig, "rig", RIGS)
+    prior = None
+    if training is None:
+        goal = _goal(*smooth_bands((height, width)), noise_std)
+    else:
+        images = checked_images(training, (height, width), least=2, allow_complex=True)
+        goal = _goal(*column_bands(images), noise_std)
+        parts = np.concatenate([images.real, images.imag]) if np.iscomplexobj(images) else images
+        prior = fit_prior(parts.mT.reshape(-1, height, 1), len(images))
+    with one_blas_thread(height <= 512):
+        starts = [_leading_signs(np.tensordot(goal.shares, goal.moments, 1), count, seed)]
+        starts.append(_striped(height, count))
+        masks = min((flip_bits(goal, start, 12) for start in starts), key=goal.error)
+    patterns = Patterns.from_scan_masks(masks, width, rig=rig)
+    return replace(patterns, family="least-error masks", prior=prior)
+
+
+def _goal(moments: Array, shares: Array, noise_std: float | None) -> Goal:
+    """Takes over `moments`, and scales them so that the scene's units play no part."""
+    unit = float(np.average(np.trace(moments, axis1=1, axis2=2), weights=shares))
+    noise = _USUAL_NOISE
+    if noise_std is not None:
+        noise = positive_number(noise_std, "noise_std", zero=True) / unit**0.5
+    moments /= unit
+    return Goal(moments, shares, min(max(noise, _LEAST_NOISE), 1e3) ** 2)
+
+
+def _leading_signs(moments: Array, count: int, seed: int | None) -> Array:
+    """Where each leading eigenvector is positive. Subspace iteration is good enough to start."""
+    length = len(moments)
+    span = np.random.default_rng(seed).standard_normal((length, min(count + 20, length)))
+    for _ in range(3):
+        span = qr(moments @ span, mode="economic", overwrite_a=True)[0]
+    vectors = (span @ np.linalg.eigh(span.T @ moments @ span)[1]).T[::-1][:count]
+    return vectors * np.where(vectors.sum(axis=1, keepdims=True) < 0, -1, 1) > 0
+
+
+def _striped(height: int, count: int) -> Array:
+    """The first Walsh masks, stretched to the height."""
+    size = 1 << (count - 1).bit_length()
+    walsh = hadamard((size, 1), count, order="sequency", coding="plain").frames()[:, :, 0]
+    return walsh[:, np.arange(height) * size // height]
