@@ -2,25 +2,34 @@
 
 from singlepixel.files.arrays import read_array
 from singlepixel.files.frames import read_patterns, read_scan_masks
-from singlepixel.files.readings import read_readings
+from singlepixel.files.readings import read_noise, read_readings, read_reference
 from singlepixel.files.results import read_result
 from singlepixel.files.scene import find_scene, read_scene
+from singlepixel.files.spectra import Acquisition, is_acquisition, read_acquisition
 from singlepixel.files.summary import describe, describe_result
 from singlepixel.files.text_tables import TextFormat
+from singlepixel.files.traces import Trace, read_trace
 from singlepixel.files.writing import check_outputs, write_readings, write_result
 
 __all__ = [
+    "Acquisition",
     "TextFormat",
+    "Trace",
     "check_outputs",
     "describe",
     "describe_result",
     "find_scene",
+    "is_acquisition",
+    "read_acquisition",
     "read_array",
+    "read_noise",
     "read_patterns",
     "read_readings",
+    "read_reference",
     "read_result",
     "read_scan_masks",
     "read_scene",
+    "read_trace",
     "write_readings",
     "write_result",
 ]

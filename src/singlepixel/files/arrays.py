@@ -22,6 +22,8 @@ _READERS: dict[str, Callable[[Path], dict[str, Entry]]] = {
     **dict.fromkeys((".h5", ".hdf5", ".hdf", ".thz"), hdf5_entries),
     **dict.fromkeys(IMAGE_SUFFIXES, image_entries),
 }
+# Formats that hold several arrays by name.
+CONTAINERS = (".npz", ".mat", ".h5", ".hdf5")
 
 
 def read_array(path: FilePath, *, key: str | None = None, text: TextFormat | None = None) -> Array:
@@ -47,7 +49,7 @@ def read_array(path: FilePath, *, key: str | None = None, text: TextFormat | Non
 def list_entries(path: FilePath, text: TextFormat | None = None) -> dict[str, Entry]:
     """What a file holds, by name, loading as little as its format allows."""
     path = Path(path)
-    with _reading(path):
+    with reading(path):
         if path.is_dir():
             return folder_entries(path)
         if not path.exists():
@@ -97,7 +99,7 @@ def load_entry(path: FilePath, entry: Entry, *, finite: bool = True) -> Array:
         f"The array of shape {entry.shape} in {path}",
         "Save a part of it, or use a computer with more memory.",
     )
-    with _reading(Path(path)):
+    with reading(Path(path)):
         values = np.asarray(entry.load())
     if finite and (values.dtype.kind not in "biu" or values.size == 0):
         finite_array(values, f"values in {path}")
@@ -110,7 +112,8 @@ def _listing(entries: dict[str, Entry], limit: int = 12) -> str:
 
 
 @contextmanager
-def _reading(path: Path) -> Iterator[None]:
+def reading(path: Path) -> Iterator[None]:
+    """Turn any failure to read `path` inside the block into an `InputError`."""
     try:
         yield
     except (InputError, MemoryError):

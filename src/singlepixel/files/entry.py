@@ -26,6 +26,9 @@ class Entry:
         The names of a text table's columns, where it has them.
     is_picture : bool
         Whether it comes from an image format, whose last two axes are always height and width.
+    skipped : tuple of (int, int)
+        For each line of a text table that was left out but could stand for a missing row: its
+        number, and how many rows of values come before it.
     """
 
     shape: tuple[int, ...]
@@ -33,6 +36,7 @@ class Entry:
     load: Callable[[], Array]
     headings: tuple[str, ...] = ()
     is_picture: bool = False
+    skipped: tuple[tuple[int, int], ...] = ()
 
     @classmethod
     def of(cls, values: Array, headings: tuple[str, ...] = ()) -> "Entry":

@@ -19,6 +19,18 @@ def only_layout(fitting: Mapping[str, Array], path: FilePath, shape: tuple[int, 
     return np.ascontiguousarray(first)
 
 
+def column_number(column: int | str, headings: tuple[str, ...], count: int) -> int:
+    """Find one of `count` columns by its number from 0, or by its heading in any case."""
+    known = {str(number): number for number in range(count)}
+    named = {name.casefold(): number for number, name in enumerate(headings)}
+    if (number := (named | known).get(str(column).strip().casefold())) is None:
+        raise InputError(
+            f"Expected a column from 0 to {count - 1}"
+            f"{' or one of ' + ', '.join(headings) if headings else ''}, found {column!r}."
+        )
+    return number
+
+
 def counts_rows(values: Array) -> bool:
     """Whether a series is 0, 1, 2, … or 1, 2, 3, …"""
     return len(values) > 2 and values[0] in (0, 1) and bool((np.diff(values) == 1).all())

@@ -3,18 +3,19 @@
 import re
 from collections.abc import Iterator, Sequence
 from math import prod
+from pathlib import Path
 
 import numpy as np
 
 from singlepixel.errors import Array, InputError, finite_array, require_choice, whole_number
-from singlepixel.files.arrays import choose_entry, load_entry
+from singlepixel.files.arrays import CONTAINERS, choose_entry, list_entries, load_entry
 from singlepixel.files.entry import Entry
-from singlepixel.files.layouts import counts_rows, only_layout, without_row_numbers
+from singlepixel.files.layouts import column_number, counts_rows, only_layout, without_row_numbers
 from singlepixel.files.text_tables import TextFormat
 from singlepixel.patterns.patterns import Patterns
 from singlepixel.store import FilePath, stored_content
 
-LAYOUTS = ("frames-last", "frames-first", "pattern-rows", "pattern-columns", "transposed")
+LAYOUTS = ("frames-last", "frames-first", "pattern-rows", "pattern-columns", "halves", "transposed")
 
 _SHORTEST_CLOCK = 16  # fewer readings than this could rise all the way by chance
 
@@ -27,6 +28,7 @@ def read_readings(
     key: str | None = None,
     layout: str | None = None,
     columns: Sequence[int | str] = (),
+    reference: int | str | None = None,
     text: TextFormat | None = None,
 ) -> Array:
     """Read the readings of `patterns`, finding their layout from the count of frames.
@@ -43,11 +45,15 @@ def read_readings(
         The array's name, where several could be the readings.
     layout : str, optional
         ``frames-last`` or ``frames-first``: where the frames are, beside any batch axes.
-        ``pattern-rows`` or ``pattern-columns``: one row, or one column, holds a pattern's pair.
+        ``pattern-rows`` or ``pattern-columns``: one row, or one column, holds a pattern's pair,
+        or its phase steps. ``halves``: every pattern's first frame, and then every second one;
+        the count cannot tell that, so it must be given.
         ``transposed``: a scan stored as (columns, masks).
     columns : sequence of int or str, optional
         The columns of a table to keep, by heading or by number from 0. By default all are kept
         but those that count frames or time.
+    reference : int or str, optional
+        A column that holds a reference detector, and so no readings. `read_reference` reads it.
     text : TextFormat, optional
         What to assume about a text table.
 
@@ -68,44 +74,159 @@ def read_readings(
             needed <= frames <= total for side in entry.shape for frames in (side, side * steps)
         )
 
-    entry = choose_entry(path, "readings", key, text, suits)
+    entry = choose_entry(path, "readings", key or _own_key(path), text, suits)
     stored = finite_array(load_entry(path, entry), f"readings in {path}")
+    headings = entry.headings
     if columns:
-        stored = _select(stored, entry.headings, columns)
-    elif entry.headings:
-        stored = _positive_first(stored, entry.headings)
+        stored = _select(stored, headings, columns)
+    elif reference is not None and stored.ndim == 2 and not _holds(path, reference):
+        at = column_number(reference, headings, stored.shape[1])
+        stored, headings = np.delete(stored, at, 1), headings[:at] + headings[at + 1 :]
+    if headings and not columns:
+        stored = _positive_first(stored, headings)
         if stored.shape[1] == 1 and len(stored) >= _SHORTEST_CLOCK and counts_rows(stored[:, 0]):
             raise InputError(
                 f"Expected readings in {path}, found only the row numbers in "
-                f"{entry.headings[0]!r}. Save the table again with its readings."
+                f"{headings[0]!r}. Save the table again with its readings."
             )
-    frame_axis = -len(patterns.readings_shape)
     # A whole run is the likelier meaning, so a stopped one is considered only if none fits.
     for shortest in (total, needed):
         for values in (stored, without_row_numbers(stored)):
             fitting = {
                 name: readings
                 for name, readings in _arrangements(values, patterns, shortest, bool(columns))
-                if layout in (None, name)
+                if layout in (None, name) or (layout == "halves" and name.startswith("frames"))
             }
             if fitting:
                 readings = only_layout(fitting, path, stored.shape)
-                return readings.take(range(needed), axis=frame_axis)
-    raise InputError(_mismatch(path, stored.shape, patterns, needed, layout))
+                return _first_frames(path, readings, patterns, needed, layout, entry)
+    raise InputError(_mismatch(path, stored.shape, patterns, needed, layout) + _hint(entry))
+
+
+def read_noise(path: FilePath, patterns: Patterns, *, first: int | None = None) -> Array | None:
+    """Read the noise of each reading, which `write_readings` stores in HDF5, MAT and NPZ files.
+
+    Parameters
+    ----------
+    path, patterns, first
+        As in `read_readings`.
+
+    Returns
+    -------
+    array or None
+        For `reconstruct`'s `noise_std`; infinity leaves a reading out. None if there is none.
+    """
+    if not (_own_key(path) and _holds(path, "noise_std")):
+        return None
+    entries = list_entries(path)
+    noise = load_entry(path, entries["noise_std"], finite=False)
+    if noise.shape != entries["readings"].shape or not (noise >= 0).all():
+        raise InputError(
+            f"Expected a noise_std of zero or more for each reading in {path}, found other values, "
+            f"of shape {noise.shape}. Correct or remove it."
+        )
+    # The readings' own arrangement is found again, on the positions of their values.
+    stored = load_entry(path, entries["readings"])
+    readings = read_readings(path, patterns, first=first)
+    rank = len(patterns.readings_shape)
+    for values, own in ((stored, noise), (stored.squeeze(), noise.squeeze())):
+        kept = (..., *(slice(side) for side in readings.shape[-rank:]))
+        if values.ndim >= rank and np.array_equal(values[kept], readings):
+            return own[kept].astype(float)
+    raise InputError(f"Expected readings and noise_std with frames last in {path}. Transpose them.")
+
+
+def read_reference(
+    path: FilePath,
+    patterns: Patterns,
+    reference: int | str | None = None,
+    *,
+    first: int | None = None,
+    key: str | None = None,
+    layout: str | None = None,
+    text: TextFormat | None = None,
+) -> Array | None:
+    """Read a reference detector's value at each reading.
+
+    Parameters
+    ----------
+    path, patterns, first, key, layout, text
+        As in `read_readings`.
+    reference : int or str, optional
+        Its column, by heading or by number from 0, or its array's name. By default it is the
+        one that `write_readings` stored, if any.
+
+    Returns
+    -------
+    array or None
+        One value for each frame. A table with one row for each pattern gives its value to all of
+        that pattern's frames.
+    """
+    if reference is None and not (_own_key(path) and _holds(path, "reference")):
+        return None
+    name = "reference" if reference is None else reference
+    if _holds(path, name):
+        return read_readings(path, patterns, first=first, key=str(name), layout=layout)
+    entry = choose_entry(path, "readings", key, text)
+    values = _select(load_entry(path, entry), entry.headings, [name])[:, 0]
+    steps = patterns.coding.frames_per_pattern
+    whole = read_readings(
+        path, patterns, first=first, key=key, layout=layout, text=text, reference=name
+    )
+    by_pattern = len(values) <= len(patterns) and whole.ndim == 1 and entry.shape[1] > steps
+    values = values.repeat(steps) if by_pattern else values
+    return _first_frames(path, values.astype(float), patterns, whole.shape[-1], layout, entry)
+
+
+def _holds(path: FilePath, name: int | str) -> bool:
+    return Path(path).suffix.lower() in CONTAINERS and name in list_entries(path)
+
+
+def _own_key(path: FilePath) -> str | None:
+    return "readings" if _holds(path, "readings") else None
+
+
+def _first_frames(
+    path: FilePath,
+    readings: Array,
+    patterns: Patterns,
+    needed: int,
+    layout: str | None,
+    entry: Entry,
+) -> Array:
+    """The readings of the first frames, in the order shown."""
+    axis, steps = -len(patterns.readings_shape), patterns.coding.frames_per_pattern
+    missing = patterns.frame_count - readings.shape[axis]
+    frames = np.arange(needed)
+    if layout == "halves":
+        if missing or steps == 1:
+            raise InputError(
+                f"Expected a whole run of pairs or phase steps for the layout halves, found "
+                f"{readings.shape[axis]} readings in {path} for {patterns.frame_count} frames "
+                f"with the {patterns.coding.name} coding. Check the patterns."
+            )
+        frames = frames // steps + frames % steps * len(patterns)
+    # In a whole run the count shows that no skipped line was a reading. In a short one it cannot.
+    if missing and len(entry.shape) == 2 and readings.shape[axis] % entry.shape[0] == 0:
+        each = readings.shape[axis] // entry.shape[0]
+        for line, row in entry.skipped:
+            if row * each < needed and (row or missing == each):
+                raise InputError(
+                    f"Expected a reading on line {line} of {path}, found none. If one is missing "
+                    "there, all later ones would be shifted: fill it in. Otherwise delete the line."
+                )
+    return readings.take(frames, axis=axis)
+
+
+def _hint(entry: Entry) -> str:
+    lines = [line for line, row in entry.skipped if row]
+    return f" Line {lines[0]} holds no reading." if lines else ""
 
 
 def _select(table: Array, headings: tuple[str, ...], columns: Sequence[int | str]) -> Array:
     if table.ndim != 2:
         raise InputError(f"Expected a table to take columns from, found shape {table.shape}.")
-    known = {str(number): number for number in range(table.shape[1])}
-    known |= {name.casefold(): number for number, name in enumerate(headings) if name not in known}
-    for column in columns:
-        if str(column).casefold() not in known:
-            raise InputError(
-                f"Expected a column from 0 to {table.shape[1] - 1}"
-                f"{' or one of ' + ', '.join(headings) if headings else ''}, found {column!r}."
-            )
-    return table[:, [known[str(column).casefold()] for column in columns]]
+    return table[:, [column_number(column, headings, table.shape[1]) for column in columns]]
 
 
 def _positive_first(table: Array, headings: tuple[str, ...]) -> Array:

@@ -7,7 +7,7 @@ values on, every cell must be a number: nothing there is skipped or guessed.
 import csv
 import re
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import median_low
 from typing import NamedTuple
@@ -23,6 +23,7 @@ from singlepixel.progress import track
 _MARKS = {"point": ".", "comma": ","}
 _COMMENT = re.compile(r"(?:#(?![A-Z/0]+[!?]|N/A)|%|//|```).*|[-=_ |:,;\t]{3,}")
 _DAMAGED = re.compile(r"|\W?\d+(?:[.,]\d+[^-/:\d.].*|[.,\d]*\W?)")
+_UNIT = re.compile(r"[(\[]?(?:[munµ]?[sVA]|seconds?|volts?|sequence)[)\]]?", re.IGNORECASE)
 _EMPTY = ' \t,;|"\x1a\ufeff'
 _SAMPLE_ROWS = 1000
 
@@ -57,20 +58,72 @@ def table_entries(path: Path, text: TextFormat) -> dict[str, Entry]:
     """The numbers of a table, as (rows, columns)."""
     require_memory(40 * path.stat().st_size, f"Reading {path}", "Save it as NPY or HDF5.")
     try:
-        rows = _split(_lines(path, text.skip_rows), text.decimal)
-        start, columns = _find_values(rows)
-        values = _numbers(rows[start:], columns, text.decimal)
+        lines = _decode(path)
+        entry = _plain_table(lines, text) if len(lines) > 4 * _SAMPLE_ROWS else None
+        return {"table": entry or _table(lines, text)[0]}
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
-    above = rows[start - 1].cells if start else []
-    width = len(rows[start].cells)
-    aligned = len(above) == width or (above and width == 1)
-    headings = tuple(above[column] for column in columns) if aligned else ()
-    return {"table": Entry.of(values, headings)}
 
 
-def _lines(path: Path, skip_rows: int) -> dict[int, str]:
-    """The lines that hold something, by their numbers."""
+class _Form(NamedTuple):
+    separator: str
+    columns: list[int]
+    last: _Row
+
+
+def _table(lines: list[str], text: TextFormat) -> tuple[Entry, _Form]:
+    rows, separator = _split(_filled(lines, text.skip_rows), text.decimal)
+    start, columns = _find_values(rows)
+    values = _numbers(rows[start:], columns, text.decimal)
+    entry = Entry.of(values, _headings(rows[:start], len(rows[start].cells), columns))
+    skipped = _skipped(np.array([row.line for row in rows[start:]]), text.skip_rows)
+    return replace(entry, skipped=skipped), _Form(separator, columns, rows[-1])
+
+
+def _plain_table(lines: list[str], text: TextFormat) -> Entry | None:
+    """A long table, if it goes on in plain numbers as it starts. NumPy reads those far faster."""
+    try:
+        head, form = _table(lines[: text.skip_rows + 2 * _SAMPLE_ROWS], text)
+        rest = lines[form.last.line :]
+        while rest and not rest[-1].strip():
+            rest.pop()
+        separator = None if form.separator == " " else form.separator
+        if len(set(map(len, (line.split(separator) for line in rest)))) > 1:
+            return None
+        # The last row is read twice, to show that both readers take its numbers alike.
+        rest.insert(0, lines[form.last.line - 1])
+        values = np.loadtxt(rest, delimiter=separator, usecols=form.columns, comments=None, ndmin=2)
+    except ValueError:
+        return None
+    top = head.load()
+    is_plain = text.decimal != "comma" and np.isfinite(values).all() and len(values) == len(rest)
+    if not is_plain or (values[0] != top[-1]).any() or "," in "".join(form.last.cells):
+        return None
+    whole = Entry.of(np.concatenate([top, values[1:]]), head.headings)
+    return replace(whole, skipped=head.skipped)
+
+
+def _headings(above: list[_Row], width: int, columns: list[int]) -> tuple[str, ...]:
+    """The columns' names. Oscilloscopes put a row of units between those and the values."""
+    cells = above[-1].cells if above else []
+    if len(above) > 1 and any(map(_UNIT.fullmatch, cells[1:width])):
+        names = above[-2].cells
+        if len(names) >= width and all(map(_UNIT.fullmatch, cells[:width])):
+            cells = names[:width]
+    aligned = len(cells) == width or (cells and width == 1)
+    return tuple(cells[column] for column in columns) if aligned else ()
+
+
+def _skipped(numbers: Array, skip_rows: int) -> tuple[tuple[int, int], ...]:
+    """The lines left out just before rows of values, whose line `numbers` these are."""
+    steps = np.diff(numbers)
+    # Some programs leave an empty line after every row.
+    later = np.flatnonzero(steps > (steps.min() if len(steps) > 2 else 1))
+    first = [(int(numbers[0]) - 1, 0)] if numbers[0] > skip_rows + 1 else []
+    return (*first, *((int(numbers[row]) + 1, int(row) + 1) for row in later))
+
+
+def _decode(path: Path) -> list[str]:
     from charset_normalizer import from_bytes
 
     decoded = from_bytes(path.read_bytes()).best()
@@ -79,15 +132,19 @@ def _lines(path: Path, skip_rows: int) -> dict[int, str]:
             "Expected a text table, found binary data. Save it as CSV, NPY, MAT or HDF5, "
             "with that suffix."
         )
-    lines = text_numbers.tidy(str(decoded)).splitlines()[skip_rows:]
+    return str(decoded).splitlines()
+
+
+def _filled(lines: list[str], skip_rows: int) -> dict[int, str]:
+    """The lines that hold something, by their numbers."""
     return {
         number: line.strip(" \x1a\ufeff")
-        for number, line in enumerate(lines, skip_rows + 1)
+        for number, line in enumerate(map(text_numbers.tidy, lines[skip_rows:]), skip_rows + 1)
         if line.strip(_EMPTY) and not _COMMENT.fullmatch(line.lstrip(_EMPTY))
     }
 
 
-def _split(lines: dict[int, str], decimal: str | None) -> list[_Row]:
+def _split(lines: dict[int, str], decimal: str | None) -> tuple[list[_Row], str]:
     from clevercsv import Detector
 
     sample, heading = _sample(list(lines.values()))
@@ -102,7 +159,7 @@ def _split(lines: dict[int, str], decimal: str | None) -> list[_Row]:
     dialect = Detector().detect(excerpt, delimiters=choices)
     # A table of one column has no dialect, and any separator leaves its rows whole.
     separator = (dialect and dialect.delimiter) or choices[0]
-    return [_Row(number, _cells(line, separator)) for number, line in lines.items()]
+    return [_Row(number, _cells(line, separator)) for number, line in lines.items()], separator
 
 
 def _sample(lines: list[str]) -> tuple[list[str], str]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -21,8 +22,9 @@ _HDF5 = (".h5", ".hdf5")
 _SEPARATORS = {".csv": ",", ".tsv": "\t", ".txt": "\t"}
 _SUFFIXES = {
     "result": (".png", ".tif", ".tiff", ".npy", ".mat", *_HDF5),
-    "readings": (".npy", ".mat", *_HDF5, *_SEPARATORS),
+    "readings": (".npy", ".npz", ".mat", *_HDF5, *_SEPARATORS),
     "patterns": _HDF5,
+    "figure": (".png", ".pdf", ".svg"),
 }
 
 
@@ -32,7 +34,7 @@ def check_outputs(paths: Iterable[FilePath], content: str, *, overwrite: bool = 
     Parameters
     ----------
     paths : iterable of path
-    content : {"result", "readings", "patterns"}
+    content : {"result", "readings", "patterns", "figure"}
     overwrite : bool
         Whether existing files may be replaced.
     """
@@ -52,7 +54,9 @@ def check_outputs(paths: Iterable[FilePath], content: str, *, overwrite: bool = 
         seen.add(path.resolve())
 
 
-def write_result(path: FilePath, result: Result, *, overwrite: bool = False) -> None:
+def write_result(
+    path: FilePath, result: Result, *, wavelengths: ArrayLike | None = None, overwrite: bool = False
+) -> None:
     """Write a result.
 
     Parameters
@@ -62,35 +66,76 @@ def write_result(path: FilePath, result: Result, *, overwrite: bool = False) -> 
         floats, and ``.png`` as a picture to look at; both show a complex image as amplitude and
         phase.
     result : Result
+    wavelengths : (bands,), optional
+        Of a cube (bands, height, width). They join the `details` of ``.h5`` and ``.mat``, and the
+        description of ``.tiff``.
     overwrite : bool
         Whether an existing file may be replaced.
     """
     check_outputs([path], "result", overwrite=overwrite)
     suffix = Path(path).suffix.lower()
+    if wavelengths is not None:
+        bands = finite_array(wavelengths, "wavelengths")
+        if bands.shape != result.image.shape[:-2]:
+            raise InputError(
+                f"Expected a wavelength for each image of {result.image.shape}, found {bands.size}."
+            )
+        result = replace(result, details=result.details | {"wavelengths": bands})
     if suffix in _HDF5:
         store_result(path, result, overwrite=overwrite)
         return
     with atomic_write(path, overwrite=overwrite) as draft:
         if suffix == ".mat":
             _write_mat(draft, result_fields(result))
+        elif suffix in (".tif", ".tiff"):
+            _write_tiff(draft, result.image, result.details.get("wavelengths"))
         else:
             _WRITERS[suffix](draft, result.image)
 
 
-def write_readings(path: FilePath, readings: ArrayLike, *, overwrite: bool = False) -> None:
+def write_readings(
+    path: FilePath,
+    readings: ArrayLike,
+    *,
+    noise_std: ArrayLike | None = None,
+    reference: ArrayLike | None = None,
+    overwrite: bool = False,
+) -> None:
     """Write readings without loss.
 
     Parameters
     ----------
     path : path
-        ``.npy``, ``.mat``, ``.h5``, or for at most two axes ``.csv``, ``.tsv`` or ``.txt``.
+        ``.npy``, ``.npz``, ``.mat``, ``.h5``, or for at most two axes ``.csv``, ``.tsv`` or
+        ``.txt``.
     readings : array
+    noise_std : array, optional
+        Of each reading. Only ``.npz``, ``.mat`` and ``.h5`` keep it.
+    reference : array, optional
+        A reference detector's value at each reading. It needs one of those three formats.
     overwrite : bool
         Whether an existing file may be replaced.
     """
     check_outputs([path], "readings", overwrite=overwrite)
+    suffix, values = Path(path).suffix.lower(), finite_array(readings, "readings")
+    if reference is not None and suffix not in _NAMED_WRITERS:
+        raise InputError(f"Expected .h5, .mat or .npz, which can hold a reference, found {path}.")
+    given = {"readings": values, "noise_std": noise_std, "reference": reference}
+    named = {
+        name: np.broadcast_to(each, values.shape)
+        for name, each in given.items()
+        if each is not None
+    }
     with atomic_write(path, overwrite=overwrite) as draft:
-        _WRITERS[draft.suffix.lower()](draft, finite_array(readings, "readings"))
+        if suffix in _NAMED_WRITERS:
+            _NAMED_WRITERS[suffix](draft, named)
+        else:
+            _WRITERS[suffix](draft, values)
+
+
+def _write_npz(path: Path, arrays: Mapping[str, Any]) -> None:
+    with path.open("wb") as file:
+        np.savez(file, **arrays)
 
 
 def _write_npy(path: Path, values: Array) -> None:
@@ -107,10 +152,11 @@ def _write_png(path: Path, image: Array) -> None:
         Image.fromarray(plots.grey_levels(image)).save(path)
 
 
-def _write_tiff(path: Path, image: Array) -> None:
+def _write_tiff(path: Path, image: Array, wavelengths: Array | None) -> None:
     if np.iscomplexobj(image):  # few viewers open a complex TIFF
         image = np.stack([abs(image), np.angle(image)], axis=-3)
-    tifffile.imwrite(path, image.astype(np.float32), photometric="minisblack")
+    facts = {} if wavelengths is None else {"wavelengths": np.asarray(wavelengths).tolist()}
+    tifffile.imwrite(path, image.astype(np.float32), photometric="minisblack", metadata=facts)
 
 
 def _write_mat(path: Path, variables: Mapping[str, Any]) -> None:
@@ -129,9 +175,9 @@ def _write_mat(path: Path, variables: Mapping[str, Any]) -> None:
         raise InputError(f"{error}. Write .h5 instead, which MATLAB also reads.") from error
 
 
-def _write_hdf5(path: Path, readings: Array) -> None:
+def _write_hdf5(path: Path, arrays: Mapping[str, Any]) -> None:
     with h5py.File(path, "w") as file:
-        file["readings"] = readings
+        file.update(arrays)
 
 
 def _write_table(path: Path, values: Array) -> None:
@@ -149,8 +195,10 @@ def _write_table(path: Path, values: Array) -> None:
 _WRITERS: dict[str, Callable[[Path, Array], None]] = {
     ".npy": _write_npy,
     ".png": _write_png,
-    ".mat": lambda path, readings: _write_mat(path, {"readings": readings}),
-    **dict.fromkeys((".tif", ".tiff"), _write_tiff),
-    **dict.fromkeys(_HDF5, _write_hdf5),
     **dict.fromkeys(_SEPARATORS, _write_table),
+}
+_NAMED_WRITERS: dict[str, Callable[[Path, Mapping[str, Any]], None]] = {
+    ".npz": _write_npz,
+    ".mat": _write_mat,
+    **dict.fromkeys(_HDF5, _write_hdf5),
 }
