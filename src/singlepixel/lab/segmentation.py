@@ -1,0 +1,321 @@
+"""`segment`: from a raw trace to one reading for each frame."""
+
+import warnings
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.ndimage import maximum_filter1d
+
+from singlepixel.errors import Array, InputError, positive_number, require_memory, whole_number
+from singlepixel.lab import detector, runs
+from singlepixel.lab.clock import Slots, follow_clock
+from singlepixel.lab.period import SHORTEST_PERIOD, find_period
+from singlepixel.lab.samples import Moments, moments, whole_samples
+from singlepixel.lab.triggers import trigger_slots
+from singlepixel.lab.windows import Windows, find_windows
+from singlepixel.patterns.patterns import Patterns
+
+
+class TraceWarning(UserWarning):
+    """The readings of a trace may be out of step with the frames."""
+
+
+@dataclass(frozen=True)
+class Segmented:
+    """The readings of a trace, and how they were found. Times are in samples.
+
+    Attributes
+    ----------
+    readings : (frames,), or (repeats, frames) if they are kept apart
+    noise_std : array or None
+        Of each reading, infinite for a clipped one. None if a reading is a single sample.
+    reference : array or None
+        The reference detector, over the same windows.
+    windows : (repeats, frames, 2)
+        The first sample of each reading, and the one after its last.
+    period : float
+        The mean time of a frame.
+    has_gaps, inverted : bool
+        Whether the level in black gaps was subtracted, and whether the sign was changed.
+    time_constant, ac_coupling : float or None
+        Of the slow tail and of the high-pass that were undone.
+    restored_triggers, ignored_triggers : array or None
+        Where pulses were missing, and where they fit no frame. None without a trigger.
+    doubts : tuple of str
+        Signs that readings may be out of step. Each is also raised as a `TraceWarning`.
+    """
+
+    readings: Array
+    noise_std: Array | None
+    reference: Array | None
+    windows: Array
+    period: float
+    has_gaps: bool
+    inverted: bool
+    time_constant: float | None
+    ac_coupling: float | None
+    restored_triggers: Array | None
+    ignored_triggers: Array | None
+    doubts: tuple[str, ...]
+
+    def describe(self) -> dict[str, str]:
+        """Facts for a person, by name."""
+        repeats, frames, _ = self.windows.shape
+        kept = np.diff(self.windows).mean()
+        facts = {
+            "readings": "×".join(map(str, self.readings.shape)),
+            "runs": f"{repeats} of {frames} frames, in samples "
+            f"{self.windows.min()} to {self.windows.max()}",
+            "period": f"{self.period:.6g} samples, of which {kept:.3g} are averaged",
+            "clock": "from the signal",
+        }
+        if self.restored_triggers is not None and self.ignored_triggers is not None:
+            facts["clock"] = (
+                f"trigger; {len(self.restored_triggers)} lost pulses restored, "
+                f"{len(self.ignored_triggers)} stray ones ignored"
+            )
+        undone = {
+            "black gaps": self.has_gaps and "their level is subtracted",
+            "sign": self.inverted and "changed, so that light is positive",
+            "slow tail": self.time_constant and f"undone, {self.time_constant:.3g} samples",
+            "AC coupling": self.ac_coupling and f"undone, {self.ac_coupling:.3g} samples",
+        }
+        facts |= {name: text for name, text in undone.items() if isinstance(text, str)}
+        if self.noise_std is not None:
+            facts["noise"] = f"{np.median(self.noise_std):.3g} a reading"
+            if count := np.isinf(self.noise_std).sum():
+                facts["clipped"] = f"{count} readings, marked by infinite noise"
+        return facts | {f"warning {i}": doubt for i, doubt in enumerate(self.doubts, 1)}
+
+
+def segment(
+    signal: ArrayLike,
+    patterns: Patterns | int,
+    *,
+    trigger: ArrayLike | None = None,
+    edge: str = "rising",
+    reference: ArrayLike | None = None,
+    period: float | None = None,
+    start: int | None = None,
+    window: tuple[float, float] | None = None,
+    invert: bool | None = None,
+    correct: bool = True,
+    average: bool = True,
+) -> Segmented:
+    """Cut a raw trace into one reading for each frame.
+
+    Parameters
+    ----------
+    signal : (samples,)
+        Evenly sampled. A memory-mapped array is read a piece at a time.
+    patterns : Patterns or int
+        What was shown, or only the count of frames, which makes the start harder to find.
+    trigger : (samples,), optional
+        A channel with one pulse a frame. Without it the clock is recovered from the signal.
+    edge : {"rising", "falling", "both"}
+        Of the trigger.
+    reference : (samples,), optional
+        A detector that watches the source.
+    period : float, optional
+        Samples a frame, to 5%, for a trace without a trigger whose clock is misjudged.
+    start : int, optional
+        The sample at which the first frame starts. One run is then read, from there.
+    window : (float, float), optional
+        The part of a frame to average, as shares of its length after the trigger.
+    invert : bool, optional
+        Whether light drives the signal down. By default black gaps tell, and else it does not.
+    correct : bool
+        Whether to undo a slow tail, AC coupling and the dark level, where they are found.
+    average : bool
+        Whether to average repeated runs, or keep them as a batch.
+
+    Examples
+    --------
+    >>> import singlepixel as spx
+    >>> patterns = spx.hadamard((16, 16))
+    >>> trace = spx.lab.Bench(gap=0.3).trace(spx.scenes.slits((16, 16)), patterns)
+    >>> bool(np.allclose(segment(trace.signal, patterns).readings, trace.clean))
+    True
+    """
+    samples = _channel(signal, "signal")
+    monitor = None if reference is None else _channel(reference, "reference", len(samples))
+    expected = _expected_levels(patterns, len(samples))
+    frames = len(expected)
+    if trigger is not None:
+        slots = trigger_slots(_channel(trigger, "trigger", len(samples)), edge, frames)
+    else:
+        near = None if period is None else positive_number(period, "period")
+        line = find_period(samples, 1.05 * len(samples) / frames, near)
+        size = 160 * len(samples) / line.period
+        require_memory(size, "A trace of this many frames", "Cut it into shorter ones.")
+        slots = follow_clock(samples, line)
+    windows = find_windows(samples, slots, invert)
+    if window is not None:
+        if trigger is None or not 0 <= window[0] < window[1] <= 2:
+            raise InputError(
+                f"Expected a trigger, and a window such as (0.3, 0.9) in shares of a frame after "
+                f"it, found {window}{' and no trigger' * (trigger is None)}."
+            )
+        windows = Windows(window, None, windows.inverted)
+    slots = _inside(slots, windows, len(samples))
+    lit = moments(samples, *map(slots.at, windows.lit))
+    dark = moments(samples, *map(slots.at, windows.dark)) if windows.dark else None
+
+    sign = -1 if windows.inverted else 1
+    light = sign * (lit.mean - dark.mean if dark else lit.mean)
+    if trigger is None:
+        active = runs.active_slots(light, expected, 0 if dark else None)
+    else:
+        active = slots.seen
+    if start is None:
+        starts, doubts = _starts(light, active, expected, trigger is not None)
+    else:
+        starts, doubts = _given_start(slots.at(sum(windows.lit) / 2), start, frames), []
+    shown = starts[:, None] + np.arange(frames)
+    order = shown.ravel()
+
+    is_clipped = detector.clipped(lit, order)
+    restored = detector.restore(samples, slots, windows, (lit, dark), order, ~is_clipped)
+    if not correct:
+        restored = detector.Restored(lit.mean, restored.scatter, None, None)
+    readings = sign * restored.light[shown]
+    bounds = np.stack(whole_samples(len(samples), *(slots.at(s)[shown] for s in windows.lit)), -1)
+    noise = _noise(samples, lit, bounds, order, restored.scatter)
+    if noise is not None:
+        noise = np.where(is_clipped[order], np.inf, noise).reshape(shown.shape)
+
+    if start is None and (trigger is not None or dark):
+        doubts += _unused(active, order, slots)
+    if trigger is None and slots.seen[order].mean() < 0.9:
+        doubts.append(
+            f"The clock could not be seen in {1 - slots.seen[order].mean():.0%} of the frames, and "
+            "was carried on at a steady rate. A trigger, or black between frames, would show it."
+        )
+    if isinstance(patterns, Patterns) and patterns.coding.name == "pairs":
+        slips = [slip for run in readings if (slip := runs.first_slip(run)) is not None]
+        doubts += [
+            f"Pairs are out of step from about frame {slip}: a frame was lost or shown twice. "
+            f"Record again, or reconstruct with --first {slip // 2}."
+            for slip in slips[:1]
+        ]
+    for doubt in doubts:
+        warnings.warn(doubt, TraceWarning, stacklevel=2)
+
+    watched = None if monitor is None else moments(monitor, *map(slots.at, windows.lit)).mean[shown]
+    if average:
+        readings = readings.mean(axis=0)
+        noise = None if noise is None else np.linalg.norm(noise, axis=0) / len(starts)
+        watched = None if watched is None else watched.mean(axis=0)
+    return Segmented(
+        readings=readings,
+        noise_std=noise,
+        reference=watched,
+        windows=bounds,
+        period=float(slots.lengths[order].mean()),
+        has_gaps=correct and dark is not None,
+        inverted=windows.inverted,
+        time_constant=restored.time_constant,
+        ac_coupling=restored.ac_coupling,
+        restored_triggers=None if trigger is None else slots.starts[order[~slots.seen[order]]],
+        ignored_triggers=None if trigger is None else slots.ignored,
+        doubts=tuple(doubts),
+    )
+
+
+def _channel(values: ArrayLike, name: str, length: int | None = None) -> Array:
+    array = np.asarray(values)
+    if array.ndim != 1 or array.dtype.kind not in "biuf" or length not in (None, array.size):
+        raise InputError(
+            f"Expected the {name} as one row of {length or 'real'} samples, found {array.dtype} "
+            f"of shape {array.shape}. Pass one channel of the recording."
+        )
+    return array
+
+
+def _expected_levels(patterns: Patterns | int, samples: int) -> Array:
+    """The readings of a plain white scene."""
+    if isinstance(patterns, Patterns) and patterns.kind == "scan":
+        raise InputError(
+            "Expected full frames, found a scan, whose order of masks and columns is the rig's "
+            f"own. In Python, pass its count of exposures ({patterns.exposures}) and reshape."
+        )
+    is_patterns = isinstance(patterns, Patterns)
+    frames = whole_number(getattr(patterns, "frame_count", patterns), "the count of frames", 2)
+    if samples < SHORTEST_PERIOD * frames:
+        raise InputError(
+            f"Expected at least {SHORTEST_PERIOD} samples for each of {frames} frames, found "
+            f"{samples} samples. If these are readings already, pass them to `reconstruct`."
+        )
+    if not is_patterns:
+        return np.ones(frames)
+    assert isinstance(patterns, Patterns)
+    levels = patterns.forward(np.ones(patterns.shape)).real
+    return levels if levels.any() else np.ones(frames)
+
+
+def _inside(slots: Slots, windows: Windows, samples: int) -> Slots:
+    """The slots whose readings the trace holds."""
+    middles = slots.at(sum(windows.lit) / 2)
+    kept = slice(*np.searchsorted(middles, [0, samples]))
+    return Slots(slots.starts[kept], slots.lengths[kept], slots.seen[kept], slots.ignored)
+
+
+def _starts(
+    light: Array, active: Array, expected: Array, triggered: bool
+) -> tuple[Array, list[str]]:
+    frames, pulses = len(expected), np.flatnonzero(active)
+    if not triggered or not len(pulses):
+        return runs.find_runs(light, active, expected)
+    # Pulses that make up whole runs need no help from the signal, which only checks them.
+    if len(pulses) % frames == 0 and (np.ptp(pulses.reshape(-1, frames), axis=1) < frames).all():
+        starts = pulses[::frames]
+    elif np.ptp(pulses) + 1 == frames:
+        starts = pulses[:1]
+    else:
+        return runs.find_runs(light, active, expected)
+    match = runs.step_match(light, expected)
+    if np.ptp(expected) > 0.2 * expected.max() and match[starts].max() < 0.5 * match.max():
+        return starts, [
+            f"The signal looks as if the first frame came at pulse {match.argmax() - starts[0]}, "
+            "not at pulse 0. Check the plot and the signal's sign (--invert), or pass --start."
+        ]
+    return starts, []
+
+
+def _given_start(middles: Array, start: int, frames: int) -> Array:
+    first = np.searchsorted(middles, [whole_number(start, "start", 0)])
+    if (found := len(middles) - first[0]) < frames:
+        raise InputError(
+            f"Expected {frames} frames after sample {start}, found {found}. Check --start, or pass "
+            "--first if the run stopped early."
+        )
+    return first
+
+
+def _unused(active: Array, order: Array, slots: Slots) -> list[str]:
+    """A doubt if the frames go on past the runs, or stop before their end."""
+    used = np.zeros(len(active), bool)
+    used[order] = True
+    beside = active & ~used & maximum_filter1d(used, 3)
+    if beside.any():
+        return [
+            f"{np.count_nonzero(active & ~used)} more frames were found outside the runs, as at "
+            f"sample {slots.starts[beside.argmax()]:.0f}. That is harmless if the patterns were "
+            "looping; if a frame was held or added within a run, the later readings are shifted."
+        ]
+    if not active[order[-1]]:
+        return ["The last frame was not seen. If one was lost, the later readings are shifted."]
+    return []
+
+
+def _noise(
+    samples: Array, lit: Moments, bounds: Array, order: Array, scatter: float
+) -> Array | None:
+    if np.diff(bounds[0]).mean() < 2:
+        return None
+    if np.mean(lit.slope[order] == 0) > 0.5:  # too quiet to dither the converter's steps
+        levels = np.unique(samples[bounds[0, : 2**15, 0].clip(0)]).astype(float)
+        step = np.diff(levels).min() if len(levels) > 1 else 0
+        return np.full(len(order), max(scatter, step / 12**0.5))
+    return scatter * detector.uneven_noise(lit, order)

@@ -1,0 +1,79 @@
+"""Which part of each slot holds a settled reading, and which part is black."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from singlepixel.errors import Array
+from singlepixel.lab.clock import Slots
+from singlepixel.lab.samples import moments
+
+Span = tuple[float, float]
+_PHASES = 32
+_SHORTEST_GAP = 0.12  # of a slot; in less, a detector cannot be trusted to reach its dark level
+
+
+class Windows(NamedTuple):
+    """Parts of a slot, as shares of its length.
+
+    Attributes
+    ----------
+    lit, dark
+        The reading, and the black gap after it where there is a usable one.
+    inverted
+        Whether gaps show that light drives the signal down.
+    """
+
+    lit: Span
+    dark: Span | None
+    inverted: bool
+
+
+def find_windows(signal: Array, slots: Slots, inverted: bool | None) -> Windows:
+    """Fold the trace on its slots, and take the stretches in which it stands still."""
+    period = float(np.median(slots.lengths[:: len(slots.lengths) // 4096 + 1]))
+    width = max(period / _PHASES, 1)
+    most = int(np.clip(1e7 / period, 256, 4096))
+    chosen = slice(None, None, (len(slots.starts) // most) | 1)  # odd, to meet both of a pair
+    cuts = slots.starts[chosen, None] + slots.lengths[chosen, None] * np.arange(_PHASES) / _PHASES
+    cuts = np.rint(cuts)
+    before, after = (
+        moments(signal, cuts.ravel() + a, cuts.ravel() + b).mean.reshape(cuts.shape)
+        for a, b in ((-width, 0), (0, width))
+    )
+    levels, steps = (before + after) / 2, (after - before) ** 2
+    totals = steps.sum(axis=1)
+    busy = totals >= np.quantile(totals, 0.9) / 8
+    # No slot counts for more than a busy one, so stray light cannot pose as the frames' edge.
+    weights = np.minimum(np.quantile(totals[busy], 0.9) / np.maximum(totals[busy], 1e-300), 1)
+    activity = weights @ steps[busy]
+    profile = levels[busy].mean(axis=0)
+    swing, count = np.ptp(profile), int(busy.sum())
+    has_gaps = swing > 0.15 * np.ptp(levels.mean(axis=1)) and (
+        profile.var() > 8 * levels[busy].var(axis=1).mean() / count
+    )
+    if not has_gaps:
+        lit = _settled(activity, np.ones(_PHASES, bool), count, 0.25 / period)
+        return Windows(lit, None, bool(inverted))
+    if inverted is None:  # AC coupling leaves the mean at zero, so it is not mistaken for this
+        inverted = bool(profile.max() < 0.1 * swing and profile.mean() < -0.25 * swing)
+    bright = (profile > profile.min() + swing / 2) ^ inverted
+    lit, dark = (_settled(activity, part, count, 0) for part in (bright, ~bright))
+    turn = float(sum(dark) < sum(lit))
+    usable = np.mean(~bright) >= max(_SHORTEST_GAP, 2.5 / period)
+    return Windows(lit, (dark[0] + turn, dark[1] + turn) if usable else None, inverted)
+
+
+def _settled(activity: Array, part: Array, count: int, margin: float) -> Span:
+    """The quiet stretch of a part of the slot, or the half that leads up to its end if longer."""
+    floor = np.quantile(activity[part], 0.25)
+    tolerance = max(0.02 * (activity.max() - floor), 6 * floor / count**0.5)
+    quiet = part & (activity <= floor + tolerance)
+    quiet[activity.argmax()] &= quiet.sum() == 1
+    # Unrolled twice, so that a stretch may pass the end of the slot.
+    changes = np.flatnonzero(np.diff(np.r_[False, quiet, quiet, False])).reshape(-1, 2)
+    first, stop = changes[np.diff(changes).argmax()]
+    first = min(first, stop - max(int(0.4 * part.sum()), 1))
+    start, end = first / _PHASES - margin, (stop - 1) / _PHASES + margin
+    turns = np.floor((start + end) / 2)
+    return float(start - turns), float(end - turns)
