@@ -5,14 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from singlepixel.errors import Array, positive_number, whole_number
+from singlepixel.errors import positive_number, whole_number
 from singlepixel.solvers.base import Data, Estimate, Solver
 from singlepixel.solvers.coded import Coded
 from singlepixel.solvers.fista_plain import plain_steps
+from singlepixel.solvers.refit import refit
 from singlepixel.solvers.splitting import Codes, Splitting
 from singlepixel.solvers.system import System
-
-_REFIT_ITERATIONS = 150
 
 
 @dataclass(kw_only=True, eq=False)
@@ -49,7 +48,9 @@ class Fista(Solver):
         coded = self._in_basis(data.system)
         values = data.values.astype(complex) if coded.system.operator.is_complex else data.values
         inner = Data(coded.system, data.readings, values, np.zeros(len(values)))
-        problem = Splitting(inner, self.nonnegative, self.tolerance)
+        # Under a bound, a small weight must not leave the data step undamped, or the two fight.
+        damping = (1e-3 if self.weight else 2e-2) if self.nonnegative else 0.0
+        problem = Splitting(inner, self.nonnegative, self.tolerance, damping)
         scale = problem.pull.scale
         if self.steps is None:
             estimate = self._converged(problem, data)
@@ -81,7 +82,7 @@ class Fista(Solver):
         codes, scale = self._lasso(problem, data), problem.pull.scale
         refitted = np.zeros(len(scale), bool)
         if self.weight is None and self.refit:
-            refitted = self._refit(problem, codes, data)
+            refitted = refit(problem, codes, data.given_noise, self.max_iterations)
         noise = None
         if self.weight is None and data.given_noise is None:
             spare = problem.readings - np.count_nonzero(codes.sizes, axis=1)
@@ -95,34 +96,3 @@ class Fista(Solver):
         }
         images = problem.pull.images(codes.planes)
         return Estimate(images, bool(codes.converged.all()), details=details, noise=noise)
-
-    def _refit(self, problem: Splitting, codes: Codes, data: Data) -> Array:
-        """Where a few codes stand clear of the noise, undo their shrinkage and drop the rest.
-
-        Changes `codes`, and returns for which images.
-        """
-        sizes = codes.sizes
-        few = sizes.sum(axis=1) ** 2 < problem.rank / 3 * (sizes**2).sum(axis=1)
-        if not few.any():
-            return few
-        ratio = np.sqrt(2 * np.log(problem.size + 1) / problem.pull.parts)
-        ceiling = np.full(len(few), np.inf)
-        if data.given_noise is not None:
-            ceiling = ratio * problem.column * data.given_noise / problem.pull.scale
-        most = min(self.max_iterations, _REFIT_ITERATIONS)
-        sparse = problem.solve(most, ceiling, ratio, codes)
-        sizes = sparse.sizes
-        count = np.count_nonzero(sizes, axis=1)
-        clear = (sizes > 2 * sparse.weight[:, None] / problem.column**2).sum(axis=1)
-        # Faint codes are few too if dropping the others helps, by generalised cross-validation.
-        spare = problem.readings - np.count_nonzero(codes.sizes, axis=1)
-        predicts = sparse.misfit * spare < problem.misfit(codes.planes) * (
-            problem.readings - 4 * count
-        )
-        faint = (count <= problem.rank / 25) & predicts & (count > 0)
-        better = few & (count <= problem.rank / 4) & (faint | (2 * clear > count))
-        for name in ("planes", "weight", "misfit"):
-            getattr(codes, name)[better] = getattr(sparse, name)[better]
-        codes.converged |= better & sparse.converged
-        codes.iterations += few * sparse.iterations
-        return better

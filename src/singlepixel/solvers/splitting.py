@@ -34,9 +34,12 @@ class Codes:
     def sizes(self) -> Array:
         return _sizes(self.planes.reshape(*self.planes.shape[:2], -1))
 
+    def take(self, chosen: Array) -> "Codes":
+        return Codes(*(values[chosen] for values in vars(self).values()))
+
 
 class Splitting:
-    """The problem of one batch.
+    """The problem of one batch. The data step's ρ stays above `damping` times a typical strength.
 
     Attributes
     ----------
@@ -46,17 +49,23 @@ class Splitting:
         The length of a typical column of W^½A, so noise σ gives gradients of σ·column.
     """
 
-    def __init__(self, data: Data, nonnegative: bool, tolerance: float) -> None:
+    def __init__(self, data: Data, nonnegative: bool, tolerance: float, damping: float) -> None:
         self.pull, self._data, self._tolerance = DataStep(data), data, tolerance
         if nonnegative:
             self.pull.require_real()
-        self._lowest = 0.0 if nonnegative else -np.inf
+        self._nonnegative, self._damping = nonnegative, damping
         system = data.system
         kept = data.values[0].size if system.weights is None else np.count_nonzero(system.weights)
         self.size, self.readings = system.operator.pixels, max(int(kept), 1)
         self.rank = max(round(system.coverage * system.operator.pixels), 1)
         bulk = bulk_strength(system.modes.strength).sum() / len(system.measured)
         self.column = float(np.sqrt(bulk * system.coverage)) or 1.0
+
+    def take(self, chosen: Array) -> "Splitting":
+        """The problem of some of the images, in the same units."""
+        data = self._data
+        part = Data(data.system, data.readings[chosen], data.values[chosen], data.noise[chosen])
+        return Splitting(part, self._nonnegative, self._tolerance, self._damping)
 
     def solve(
         self,
@@ -92,6 +101,8 @@ class Splitting:
                     knee = np.maximum(self._crowd(start), weight / self.column**2)
                     knee = np.maximum(knee, 0.01 * typical)
                     fresh = np.minimum(fresh, 1.5 * knee)
+                if self._damping:
+                    fresh = np.minimum(fresh, weight / (self._damping * strength))
                 state -= codes  # what is left is the gradient, in units of the level
                 state *= (fresh / level)[:, None, None]
                 state += codes
@@ -101,7 +112,7 @@ class Splitting:
                     thresholds /= 1 + np.minimum(sizes / knee[:, None], 1e4) ** 4
             count = min(_ROUND, most - done)
             for _ in range(count):
-                reflect(pulled, state, codes, thresholds, self._lowest)
+                reflect(pulled, state, codes, thresholds, 0.0 if self._nonnegative else -np.inf)
                 pull(planes, weight / level)
             running = ~result.converged
             result.planes[running] = codes.reshape(planes.shape)[running]
@@ -128,6 +139,7 @@ class Splitting:
         return 2 * np.partition(codes.sizes, place)[:, place]
 
     def misfit(self, planes: Array) -> Array:
+        """The root mean square of the weighted residual, in the planes' units."""
         system = self._data.system
         residual = system.operator.forward(self.pull.images(planes)) - self._data.values
         power = np.abs(residual.reshape(len(planes), -1) / self.pull.scale[:, None]) ** 2
