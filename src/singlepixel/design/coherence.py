@@ -6,8 +6,6 @@ from singlepixel.errors import Array
 from singlepixel.progress import track
 from singlepixel.solvers.cosine import idct
 
-_STEPS = 30
-
 
 def incoherent_matrix(shape: tuple[int, int], count: int, seed: int | None) -> Array:
     """Φ (count, pixels), for which D = ΦΨ is near an equiangular tight frame.
@@ -19,7 +17,7 @@ def incoherent_matrix(shape: tuple[int, int], count: int, seed: int | None) -> A
     bound = np.float32(np.sqrt((pixels - count) / (count * max(pixels - 1, 1))))
     atoms = np.random.default_rng(seed).standard_normal((count, pixels), np.float32)
     atoms /= np.linalg.norm(atoms, axis=0)
-    for _ in track(range(_STEPS), "Design"):
+    for _ in track(range(100 if pixels <= 1024 else 30), "Design"):
         excess = atoms.T @ atoms
         np.fill_diagonal(excess, 0)
         excess -= excess.clip(-bound, bound)

@@ -88,7 +88,8 @@ def _least_error(
         moments = prior.spread(np.eye(prior.mean.size))
         moments += np.outer(prior.mean, prior.mean)
     goal = _goal(moments[None], np.ones(1), noise_std)
-    sweeps = 12 if len(moments) <= 1024 else 3
+    # Later sweeps gain a few parts in a thousand, which is only worth having while they are quick.
+    sweeps = int(np.clip(2 * (4096 / len(moments)) ** 2, 2, 12))
     masks = flip_bits(goal, _leading_signs(moments, count, seed), sweeps)
     patterns = Patterns.from_array(masks.reshape(count, *shape))
     return replace(patterns, family="least-error design", prior=prior)
