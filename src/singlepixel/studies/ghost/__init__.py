@@ -1,0 +1,1 @@
+"""The ghost-imaging paper on the measurement-driven framework."""

@@ -1,0 +1,1 @@
+"""The scan-based terahertz paper (Liu et al., 2013)."""
