@@ -15,7 +15,7 @@ _LARGEST_TO_LOAD = 2**24
 
 
 def describe(path: FilePath, *, text: TextFormat | None = None) -> dict[str, str]:
-    """Describe a file of patterns, a result, or the arrays in any other readable file.
+    """Describe a file of patterns, a model, a result, or the arrays in any other readable file.
 
     Parameters
     ----------
@@ -31,6 +31,10 @@ def describe(path: FilePath, *, text: TextFormat | None = None) -> dict[str, str
     content = stored_content(path)
     if content == "patterns":
         return load_patterns(path).describe()
+    if content == "model":
+        from singlepixel.solvers.model import load_model
+
+        return load_model(path).describe()
     if content == "result":
         return describe_result(read_result(path))
     entries = list_entries(path, text)
