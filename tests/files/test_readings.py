@@ -1,8 +1,18 @@
+from dataclasses import replace
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
 import singlepixel as spx
-from singlepixel.files import read_patterns, read_readings, read_scan_masks
+from singlepixel.files import (
+    read_noise,
+    read_patterns,
+    read_readings,
+    read_reference,
+    read_scan_masks,
+    write_readings,
+)
 
 PAIRS = spx.hadamard((4, 8), 20)
 SCAN = spx.scan_masks((16, 10), 6)
@@ -110,3 +120,65 @@ def test_headings_tell_a_pair_apart_and_reveal_a_missing_column(tmp_path):
     np.savetxt(path, range(40), "%d,", header="frame,signal", comments="")
     with pytest.raises(spx.InputError, match="only the row numbers"):
         read_readings(path, PAIRS)
+
+
+def test_pairs_in_two_halves(saved):
+    halves = np.r_[RUN[::2], RUN[1::2]]
+    assert (read_readings(saved(halves), PAIRS, layout="halves") == RUN).all()
+    assert (read_readings(saved(halves), PAIRS, layout="halves", first=3) == RUN[:6]).all()
+    with pytest.raises(spx.InputError, match="whole run"):
+        read_readings(saved(halves[:30]), PAIRS, layout="halves", first=3)
+
+
+def test_measured_phase_steps_in_a_row(data):
+    path = data / "complex_field" / "data_exp_Dog_1024.csv"
+    coding = SimpleNamespace(name="three steps", frames_per_pattern=3)
+    readings = read_readings(path, replace(spx.hadamard((32, 32)), coding=coding))
+    assert (readings == np.loadtxt(path, delimiter=",", skiprows=1)[:, 1:].ravel()).all()
+
+
+@pytest.mark.parametrize("hole", ["", " ", '""', "---", "# lost", "timeout"])
+def test_a_skipped_line_never_shifts_a_short_run(tmp_path, hole):
+    path, lines = tmp_path / "a.txt", [str(value) for value in RUN]
+    for at, stop in ((0, 40), (7, 40), (7, 30)):
+        path.write_text("\n".join([*lines[:at], hole, *lines[at + 1 : stop]]))
+        with pytest.raises(spx.InputError, match=f"line {at + 1}"):
+            read_readings(path, PAIRS, first=8)
+
+
+def test_empty_lines_that_cannot_be_readings_are_harmless(tmp_path):
+    path, lines = tmp_path / "a.txt", [str(value) for value in RUN]
+    for text in ([*lines[:7], "", *lines[7:]], [*lines[:20], "", *lines[21:]], ["V", *lines[:30]]):
+        path.write_text("\n".join(text))
+        assert (read_readings(path, PAIRS, first=8) == RUN[:16]).all()
+    path.write_text("\n\n".join(lines[:30]))
+    assert (read_readings(path, PAIRS, first=8) == RUN[:16]).all()
+
+
+def test_half_of_a_pair_is_refused(tmp_path):
+    np.savetxt(tmp_path / "a.csv", RUN[::2], header="positive", comments="")
+    with pytest.raises(spx.InputError, match="both columns"):
+        read_readings(tmp_path / "a.csv", PAIRS, first=8)
+
+
+@pytest.mark.parametrize("suffix", [".h5", ".mat", ".npz"])
+@pytest.mark.parametrize("readings", [RUN, RUNS])
+def test_noise_and_reference_travel_with_the_readings(tmp_path, suffix, readings):
+    path, noise = tmp_path / f"a{suffix}", np.where(readings > 0.9, np.inf, readings / 9)
+    write_readings(path, readings, noise_std=noise, reference=readings + 1)
+    assert np.array_equal(read_readings(path, PAIRS, first=8), readings[..., :16])
+    assert np.array_equal(read_noise(path, PAIRS, first=8), noise[..., :16])
+    assert np.array_equal(read_reference(path, PAIRS, first=8), readings[..., :16] + 1)
+
+
+def test_a_reference_column_by_frame_or_by_pattern(tmp_path):
+    path, monitor = tmp_path / "a.csv", RUNS[0]
+    tables = {
+        "n,monitor,signal": (np.c_[0:40, monitor, RUN], monitor),
+        "monitor,plus,minus": (np.c_[monitor[:20], RUN.reshape(20, 2)], monitor[:20].repeat(2)),
+    }
+    for header, (table, expected) in tables.items():
+        np.savetxt(path, table, delimiter=",", header=header, comments="")
+        assert np.array_equal(read_readings(path, PAIRS, reference="monitor"), RUN)
+        assert np.array_equal(read_reference(path, PAIRS, "monitor"), expected)
+        assert read_reference(path, PAIRS) is None and read_noise(path, PAIRS) is None

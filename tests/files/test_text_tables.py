@@ -80,6 +80,8 @@ def test_spellings_of_numbers(read, text, expected):
         ("12,34\n56,78\n", "--decimal"),
         ("1,234\t987\n2,500\t654\n", "--decimal"),
         ("only words\n", "found none"),
+        ("1.5\n(2.5)\n3.5\n", "line 2"),
+        ("about 1.5;1\n2.5;2\n3.5;3\n4.5;4\n", "line 1"),
     ],
 )
 def test_doubtful_tables_are_refused_by_name(read, text, message):

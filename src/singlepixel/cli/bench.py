@@ -32,6 +32,7 @@ def bench(
         float | None, Option(help="Trace: a high-pass's time constant, in frames.")
     ] = None,
     clock_drift: Annotated[float, Option(help="Trace: share by which frames lengthen.")] = 0,
+    jitter: Annotated[float, Option(help="Trace: of each frame's start, in frames.")] = 0,
     lost_triggers: Annotated[float, Option(help="Trace: share of the pulses missing.")] = 0,
     seed: Annotated[int | None, Option(min=0, help="Of the faults; by default fresh.")] = None,
     resize: Annotated[bool, Option("--resize", help="Fit the scene to the patterns.")] = False,
@@ -58,6 +59,7 @@ def bench(
         time_constant=time_constant,
         ac_coupling=ac_coupling,
         clock_drift=clock_drift,
+        jitter=jitter,
         lost_triggers=lost_triggers,
     )
     shown = load_patterns(patterns)

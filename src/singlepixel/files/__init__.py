@@ -1,8 +1,9 @@
 """Read readings, patterns and scenes from the files that labs have, and write results."""
 
 from singlepixel.files.arrays import read_array
+from singlepixel.files.companions import read_noise, read_reference
 from singlepixel.files.frames import read_patterns, read_scan_masks
-from singlepixel.files.readings import read_noise, read_readings, read_reference
+from singlepixel.files.readings import read_readings
 from singlepixel.files.results import read_result
 from singlepixel.files.scene import find_scene, read_scene
 from singlepixel.files.spectra import Acquisition, is_acquisition, read_acquisition

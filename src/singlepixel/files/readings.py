@@ -74,16 +74,16 @@ def read_readings(
             needed <= frames <= total for side in entry.shape for frames in (side, side * steps)
         )
 
-    entry = choose_entry(path, "readings", key or _own_key(path), text, suits)
+    entry = choose_entry(path, "readings", key or own_key(path), text, suits)
     stored = finite_array(load_entry(path, entry), f"readings in {path}")
     headings = entry.headings
     if columns:
-        stored = _select(stored, headings, columns)
-    elif reference is not None and stored.ndim == 2 and not _holds(path, reference):
+        stored = select_columns(stored, headings, columns)
+    elif reference is not None and stored.ndim == 2 and not holds(path, reference):
         at = column_number(reference, headings, stored.shape[1])
         stored, headings = np.delete(stored, at, 1), headings[:at] + headings[at + 1 :]
     if headings and not columns:
-        stored = _positive_first(stored, headings)
+        stored = _positive_first(stored, headings, steps == 2 and len(stored) <= len(patterns))
         if stored.shape[1] == 1 and len(stored) >= _SHORTEST_CLOCK and counts_rows(stored[:, 0]):
             raise InputError(
                 f"Expected readings in {path}, found only the row numbers in "
@@ -99,94 +99,21 @@ def read_readings(
             }
             if fitting:
                 readings = only_layout(fitting, path, stored.shape)
-                return _first_frames(path, readings, patterns, needed, layout, entry)
+                return first_frames(path, readings, patterns, needed, layout, entry)
     raise InputError(_mismatch(path, stored.shape, patterns, needed, layout) + _hint(entry))
 
 
-def read_noise(path: FilePath, patterns: Patterns, *, first: int | None = None) -> Array | None:
-    """Read the noise of each reading, which `write_readings` stores in HDF5, MAT and NPZ files.
-
-    Parameters
-    ----------
-    path, patterns, first
-        As in `read_readings`.
-
-    Returns
-    -------
-    array or None
-        For `reconstruct`'s `noise_std`; infinity leaves a reading out. None if there is none.
-    """
-    if not (_own_key(path) and _holds(path, "noise_std")):
-        return None
-    entries = list_entries(path)
-    noise = load_entry(path, entries["noise_std"], finite=False)
-    if noise.shape != entries["readings"].shape or not (noise >= 0).all():
-        raise InputError(
-            f"Expected a noise_std of zero or more for each reading in {path}, found other values, "
-            f"of shape {noise.shape}. Correct or remove it."
-        )
-    # The readings' own arrangement is found again, on the positions of their values.
-    stored = load_entry(path, entries["readings"])
-    readings = read_readings(path, patterns, first=first)
-    rank = len(patterns.readings_shape)
-    for values, own in ((stored, noise), (stored.squeeze(), noise.squeeze())):
-        kept = (..., *(slice(side) for side in readings.shape[-rank:]))
-        if values.ndim >= rank and np.array_equal(values[kept], readings):
-            return own[kept].astype(float)
-    raise InputError(f"Expected readings and noise_std with frames last in {path}. Transpose them.")
-
-
-def read_reference(
-    path: FilePath,
-    patterns: Patterns,
-    reference: int | str | None = None,
-    *,
-    first: int | None = None,
-    key: str | None = None,
-    layout: str | None = None,
-    text: TextFormat | None = None,
-) -> Array | None:
-    """Read a reference detector's value at each reading.
-
-    Parameters
-    ----------
-    path, patterns, first, key, layout, text
-        As in `read_readings`.
-    reference : int or str, optional
-        Its column, by heading or by number from 0, or its array's name. By default it is the
-        one that `write_readings` stored, if any.
-
-    Returns
-    -------
-    array or None
-        One value for each frame. A table with one row for each pattern gives its value to all of
-        that pattern's frames.
-    """
-    if reference is None and not (_own_key(path) and _holds(path, "reference")):
-        return None
-    name = "reference" if reference is None else reference
-    if _holds(path, name):
-        return read_readings(path, patterns, first=first, key=str(name), layout=layout)
-    entry = choose_entry(path, "readings", key, text)
-    values = _select(load_entry(path, entry), entry.headings, [name])[:, 0]
-    steps = patterns.coding.frames_per_pattern
-    whole = read_readings(
-        path, patterns, first=first, key=key, layout=layout, text=text, reference=name
-    )
-    by_pattern = len(values) <= len(patterns) and whole.ndim == 1 and entry.shape[1] > steps
-    values = values.repeat(steps) if by_pattern else values
-    return _first_frames(path, values.astype(float), patterns, whole.shape[-1], layout, entry)
-
-
-def _holds(path: FilePath, name: int | str) -> bool:
+def holds(path: FilePath, name: int | str) -> bool:
+    """Whether the file has an array of this name."""
     return Path(path).suffix.lower() in CONTAINERS and name in list_entries(path)
 
 
-def _own_key(path: FilePath) -> str | None:
-    return "readings" if _holds(path, "readings") else None
+def own_key(path: FilePath) -> str | None:
+    """The name that `write_readings` gives to readings, if the file has it."""
+    return "readings" if holds(path, "readings") else None
 
 
-def _first_frames(
+def first_frames(
     path: FilePath,
     readings: Array,
     patterns: Patterns,
@@ -223,18 +150,29 @@ def _hint(entry: Entry) -> str:
     return f" Line {lines[0]} holds no reading." if lines else ""
 
 
-def _select(table: Array, headings: tuple[str, ...], columns: Sequence[int | str]) -> Array:
+def select_columns(table: Array, headings: tuple[str, ...], columns: Sequence[int | str]) -> Array:
+    """Some columns of a table, by heading or number."""
     if table.ndim != 2:
         raise InputError(f"Expected a table to take columns from, found shape {table.shape}.")
     return table[:, [column_number(column, headings, table.shape[1]) for column in columns]]
 
 
-def _positive_first(table: Array, headings: tuple[str, ...]) -> Array:
+def _positive_first(table: Array, headings: tuple[str, ...], by_pairs: bool) -> Array:
     """Put a pair's columns in the order shown, where their headings tell which is which."""
     plus, minus = (
         [column for column, name in enumerate(headings) if re.search(words, name.lower())]
         for words in (r"pos(?:itive)?(?![a-z])|plus|\+$", r"neg(?:ative)?(?![a-z])|minus|-$")
     )
+    if (
+        by_pairs
+        and len(plus + minus) == 1
+        and len(headings) <= 2
+        and (len(headings) == 1 or counts_rows(table[:, 0]))
+    ):
+        raise InputError(
+            f"Expected both columns of each pair, found only {headings[(plus + minus)[0]]!r}. Save "
+            "the table again, or name that column with --column if it holds all the readings."
+        )
     order = np.arange(len(headings))
     if len(plus) == len(minus) == 1:
         order[sorted(plus + minus)] = plus + minus

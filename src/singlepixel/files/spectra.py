@@ -88,6 +88,7 @@ def read_acquisition(path: FilePath, *, order: str | None = None) -> Acquisition
     spectra = load_entry(data, entry, finite=False)[pairs.ravel()].astype(float)
     failed = ~(np.isfinite(spectra).all(axis=1) & spectra.any(axis=1))
     spectra[failed] = 0
+    failed &= numbers[pairs.ravel()] != 1  # the all-off frame, for which zeros are right
     rows, source = numbers[pairs[:, 0]] // 2, "SPAS" if spas else "ONE-PIX"
     hadamard(shape, 1)  # refuses a size that no such patterns have
     order = order or ("walsh" if spas else _likelier_order(spectra, failed, rows, shape))
@@ -98,12 +99,13 @@ def read_acquisition(path: FilePath, *, order: str | None = None) -> Acquisition
 
 def _spas_files(path: Path) -> list[tuple[Path, ...]]:
     named = sorted(path.glob(f"*{_SPAS_ENDS[0]}")) if path.is_dir() else [path]
-    return [
+    sets = [
         tuple(file.with_name(file.name.removesuffix(end) + other) for other in _SPAS_ENDS)
         for file in named
         for end in _SPAS_ENDS
         if file.name.endswith(end)
     ]
+    return [files for files in sets if files[0].exists()]
 
 
 def _one_pix_files(path: Path) -> list[tuple[Path, ...]]:

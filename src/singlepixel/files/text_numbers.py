@@ -48,7 +48,11 @@ def parse(cell: str, mark: str) -> float | complex:
     except ValueError:
         cell = cell.lower().replace("d", "e").replace("+-", "-")
         number = complex(re.sub(r"\*?i(?=\)?$)", "j", cell))
-        return number if cell.rstrip(")")[-1] in "ij" else number.real
+        if cell.rstrip(")")[-1] in "ij":
+            return number
+        if "(" in cell:  # a spreadsheet's way of writing a negative number
+            raise
+        return number.real
 
 
 def decimal_mark(cells: Sequence[str]) -> str:

@@ -94,6 +94,8 @@ class Bench:
         The time constant of a first-order high-pass.
     clock_drift : float
         The share by which the last frame is longer than the first.
+    jitter : float
+        The deviation of each frame's start from its place on the clock.
     lost_triggers : float
         The chance that a frame has no trigger pulse.
 
@@ -117,10 +119,11 @@ class Bench:
     time_constant: float = 0.0
     ac_coupling: float | None = None
     clock_drift: float = 0.0
+    jitter: float = 0.0
     lost_triggers: float = 0.0
 
     def __post_init__(self) -> None:
-        for name in ("noise_std", "step", "idle", "time_constant"):
+        for name in ("noise_std", "step", "idle", "time_constant", "jitter"):
             positive_number(getattr(self, name), name, zero=True)
         shares = {"dropped": 0, "gap": 0, "lost_triggers": 0, "source_drift": -1, "clock_drift": -1}
         for name, low in shares.items():
@@ -184,6 +187,8 @@ class Bench:
         dropped, lost = faults.random((2, count)) < [[self.dropped], [self.lost_triggers]]
         lengths = period * (1 + self.clock_drift * np.linspace(0, 1, count))
         starts = self.idle * period + np.cumsum(lengths) - lengths
+        starts += period * (self.jitter * faults.standard_normal(count)).clip(-0.4, 0.4)
+        lengths = np.diff(starts, append=starts[-1] + lengths[-1])
         samples = int(np.ceil(starts[-1] + lengths[-1] + self.idle * period))
         levels = np.tile(clean, self.repeats) * self._gain(count) * ~dropped
         signal = _pulses(starts, lengths * (1 - self.gap), levels, samples)

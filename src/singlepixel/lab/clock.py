@@ -39,6 +39,11 @@ class Slots:
         """The sample that lies this share of the way through each slot."""
         return self.starts + share * self.lengths
 
+    def within(self, samples: int, share: float) -> "Slots":
+        """The slots for which that point lies inside a trace of so many samples."""
+        kept = slice(*np.searchsorted(self.at(share), [0, samples]))
+        return Slots(self.starts[kept], self.lengths[kept], self.seen[kept], self.ignored)
+
 
 def follow_clock(signal: Array, line: Line) -> Slots:
     """Slots over the whole trace, at the drifting phase of `line`."""
@@ -49,10 +54,8 @@ def follow_clock(signal: Array, line: Line) -> Slots:
     steady = 2 * np.pi * fftfreq(len(spectrum))[spectrum.argmax()] * count
     phase, quality = _lock(phasors, steady)
     if np.mean(quality >= _PRECISE) < 0.98:
-        # A drifting rate turns the phasors within an average. Their turns measure that rate.
-        turns = _smooth(phasors * np.roll(phasors, 1).conj(), _WIDTHS[2])
-        rival = _lock(phasors, np.cumsum(np.angle(turns)))
-        if np.log1p(rival[1]).mean() > np.log1p(quality).mean():
+        rival = _lock(phasors, np.cumsum(_turns(phasors)))
+        if np.log1p(rival[1]).mean() > 1.02 * np.log1p(quality).mean():
             phase, quality = rival
     locked = quality >= _LOCKED
     times = np.r_[-block, (count + 0.5) * block, len(signal) + block]
@@ -63,6 +66,22 @@ def follow_clock(signal: Array, line: Line) -> Slots:
     edges = edges[(edges > -2 * line.period) & (edges < len(signal) + 2 * line.period)]
     seen = locked[np.clip(edges[:-1] / block, 0, len(locked) - 1).astype(int)]
     return Slots(edges[:-1], np.diff(edges), seen)
+
+
+def _turns(phasors: Array) -> Array:
+    """The phase gained from block to block, which a drifting rate makes too uneven to average.
+
+    Where it drowns in noise, its trend is carried on.
+    """
+    count, width = np.arange(len(phasors)), _WIDTHS[2]
+    products = phasors * np.roll(phasors, 1).conj()
+    mean, power = _smooth(products, width), _smooth(np.abs(products) ** 2, width)
+    clear = np.abs(mean) ** 2 * 1.5 * width > 15 * power.clip(1e-12 * power.max())
+    if clear.sum() < 2:
+        return np.zeros(len(phasors))
+    turns = np.unwrap(np.angle(mean[clear]))
+    trend = np.polyval(np.polyfit(count[clear], turns, 1), count)
+    return trend + _smooth(np.interp(count, count[clear], turns - trend[clear]), width)
 
 
 def _lock(phasors: Array, guess: Array) -> tuple[Array, Array]:

@@ -106,6 +106,15 @@ def clipped(lit: Moments, shown: Array) -> Array:
     return still & extreme & bool(others.size and others.mean() < 0.001)
 
 
+def coarse_step(signal: Array, lit: Moments, starts: Array, shown: Array) -> float:
+    """The converter's step, if the signal is too quiet to blur it; else 0."""
+    some = shown[:_MOST_ROWS]
+    if np.mean(lit.slope[some] == 0) <= 0.5:
+        return 0.0
+    steps = np.diff(np.unique(signal[starts[:_MOST_ROWS]]).astype(float))
+    return float(steps.min()) if len(steps) else 0.0
+
+
 class _Fit(NamedTuple):
     values: Array
     errors: Array
@@ -137,10 +146,8 @@ def _hangs_about_zero(light: Array, dark: Moments | None, shown: Array) -> bool:
     late = shown[3 * len(shown) // 4 :]
     if dark:
         swing = np.mean(light[late] - dark.mean[late])
-        return bool(
-            min(0, dark.mean[0]) - dark.mean[late].mean() > 0.1 * swing
-            or (dark.mean[shown[0]] - dark.mean[late].mean() > 0.25 * swing)
-        )
+        idle = max(0, dark.mean[max(shown[0] - 2, 0)])
+        return bool(idle - dark.mean[late].mean() > 0.1 * swing)
     return bool(np.abs(light[late].mean() - np.r_[0, light[0]]).min() < 0.2 * np.ptp(light[shown]))
 
 

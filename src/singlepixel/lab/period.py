@@ -110,9 +110,9 @@ def _lines(rows: Array, band: tuple[float, float], unit: float | None) -> list[t
     floor = median_filter(power, min(64 * bin_width + 1, 513), mode="mirror")
     peaks = power == maximum_filter1d(power, 8 * bin_width + 1)
     peaks &= power > floor * (1 + 6 / count**0.5 + 14 / count)
-    found = []
+    found: list[tuple[float, float]] = []
     for peak in np.flatnonzero(peaks[1:]) + 1:
-        if band[0] <= (period := 2 * _LENGTH / peak) <= band[1]:
+        if band[0] <= (period := 2 * _LENGTH / int(peak)) <= band[1]:
             if unit is None:
                 found.append((period, (power[peak] - floor[peak]) ** 0.5 / np.mean(rows**2) ** 0.5))
             else:

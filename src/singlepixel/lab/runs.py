@@ -4,11 +4,77 @@ import numpy as np
 from scipy.fft import irfft, next_fast_len, rfft
 from scipy.ndimage import maximum_filter1d, minimum_filter1d
 
-from singlepixel.errors import Array, InputError
+from singlepixel.errors import Array, InputError, whole_number
+from singlepixel.lab.clock import Slots
 
 _SLOT_COST = 0.1  # of leaving one active slot out of a run, against a perfect match of 1
 _HOLE = 17
 _LONGEST_SEARCH = 2**18
+
+
+def free_runs(
+    light: Array, slots: Slots, expected: Array, *, has_gaps: bool
+) -> tuple[Array, list[str]]:
+    """The first slot of each whole run in a trace without a trigger, and any doubts."""
+    active = active_slots(light, expected, 0 if has_gaps else None)
+    starts, doubts = find_runs(light, active, expected)
+    used = _used(starts, len(expected), len(light))
+    # Without gaps, long stretches of light beside a run are as likely stray light as frames.
+    if has_gaps or np.count_nonzero(active & ~used) < _HOLE:
+        doubts += _unused(active, used, slots, last_is_lit=expected[-1] > 0.2 * expected.max())
+    steps = np.abs(np.diff(light[starts[0] : starts[0] + len(expected)]))
+    smaller, larger = sorted((steps[::2].mean(), steps[1::2].mean() if len(steps) > 1 else 0))
+    if smaller < 0.05 * larger:
+        doubts.append("Readings come in equal twos, so the period may be twice as long: --period.")
+    if (unseen := 1 - slots.seen[used].mean()) > 0.1:
+        doubts.append(
+            f"The clock could not be seen in {unseen:.0%} of the frames, and was carried on at a "
+            "steady rate. A trigger, or black between frames, would show it."
+        )
+    return starts, doubts
+
+
+def triggered_runs(light: Array, slots: Slots, expected: Array) -> tuple[Array, list[str]]:
+    """The first slot of each whole run in a trace with a trigger, and any doubts."""
+    frames, pulses = len(expected), np.flatnonzero(slots.seen)
+    # Pulses that make up whole runs need no help from the signal, which only checks them.
+    if len(pulses) % frames == 0 and (np.ptp(pulses.reshape(-1, frames), axis=1) < frames).all():
+        starts = pulses[::frames]
+    elif np.ptp(pulses) + 1 == frames:
+        starts = pulses[:1]
+    else:
+        starts, doubts = find_runs(light, slots.seen, expected)
+        used = _used(starts, frames, len(light))
+        return starts, doubts + _unused(slots.seen, used, slots, last_is_lit=True)
+    match = step_match(light, expected)
+    if np.ptp(expected) > 0.2 * expected.max() and match[starts].max() < 0.5 * match.max():
+        return starts, [
+            f"The signal looks as if the first frame came at pulse {match.argmax() - starts[0]}, "
+            "not at pulse 0. Check the plot and the signal's sign (--invert), or pass --start."
+        ]
+    return starts, []
+
+
+def given_run(middles: Array, start: int, frames: int) -> Array:
+    """The first slot whose reading, at `middles`, comes after the sample `start`."""
+    first = np.searchsorted(middles, [whole_number(start, "start", 0)])
+    if (found := len(middles) - first[0]) < frames:
+        raise InputError(
+            f"Expected {frames} frames after sample {start}, found {found}. Check --start, or pass "
+            "--first if the run stopped early."
+        )
+    return first
+
+
+def slipped_pairs(readings: Array) -> list[str]:
+    """A doubt if the pairs of any run in (runs, frames) go out of step."""
+    for run in readings:
+        if (slip := _first_slip(run)) is not None:
+            return [
+                f"Pairs are out of step from about frame {slip}: a frame was lost or shown twice. "
+                f"Record again, or reconstruct with --first {slip // 2}."
+            ]
+    return []
 
 
 def active_slots(light: Array, expected: Array, dark: float | None) -> Array:
@@ -32,10 +98,15 @@ def find_runs(light: Array, active: Array, expected: Array) -> tuple[Array, list
         raise InputError(_too_few(frames, count))
     match = step_match(light, expected)
     # Short holes are dropped frames or lost pulses, which must not push a run aside.
-    padded = np.pad(active, _HOLE)
-    sums = np.r_[0, np.cumsum(_closed(padded, _HOLE)[_HOLE:-_HOLE])]
+    filled = _closed(active, _HOLE)
+    sums = np.r_[0, np.cumsum(filled)]
     cover = sums[np.minimum(np.arange(count) + frames, count)] - sums[:-1]
     score = match - _SLOT_COST * (maximum_filter1d(cover, 2 * (frames // 2) + 1) - cover)
+    # Inside a loop every place is covered, so the loop's ends must speak for the runs between.
+    stretches = np.flatnonzero(np.diff(np.r_[False, filled, False])).reshape(-1, 2)
+    for first, stop in stretches[np.diff(stretches)[:, 0] > 1.5 * frames]:
+        if (stop - first) % frames == 0:
+            score[first:stop:frames] += 0.5
     whole = score[: count - frames + 1]
     if whole.max() < 0.5 * score.max():
         raise InputError(_too_few(frames, count - int(score.argmax())))
@@ -78,7 +149,7 @@ def step_match(light: Array, expected: Array) -> Array:
     return match / (np.abs(match).max() or 1)
 
 
-def first_slip(readings: Array) -> int | None:
+def _first_slip(readings: Array) -> int | None:
     """A frame near which pairs go out of step: their sums are steadier one frame later."""
     block = 64
     count = (len(readings) - 3) // (2 * block) * block
@@ -96,9 +167,30 @@ def first_slip(readings: Array) -> int | None:
     return int(slipped.argmax()) * 2 * block if slipped.any() else None
 
 
+def _used(starts: Array, frames: int, count: int) -> Array:
+    used = np.zeros(count, bool)
+    used[starts[:, None] + np.arange(frames)] = True
+    return used
+
+
+def _unused(active: Array, used: Array, slots: Slots, *, last_is_lit: bool) -> list[str]:
+    """A doubt if the frames go on past the runs, or stop before their end."""
+    extra = active & ~used
+    if (beside := extra & maximum_filter1d(used, 3)).any():
+        return [
+            f"Frames were found outside the runs: {extra.sum()}, as at sample "
+            f"{slots.starts[beside.argmax()]:.0f}. That is harmless if the patterns were looping; "
+            "if a frame was held or added within a run, the later readings are shifted."
+        ]
+    if last_is_lit and not active[used][-1]:
+        return ["The last frame was not seen. If one was lost, the later readings are shifted."]
+    return []
+
+
 def _closed(values: Array, width: int) -> Array:
     """Without the dips that are narrower than `width`."""
-    return minimum_filter1d(maximum_filter1d(values, width), width)
+    padded = np.pad(values, width, constant_values=values.min())
+    return minimum_filter1d(maximum_filter1d(padded, width), width)[width:-width]
 
 
 def _too_few(frames: int, found: int) -> str:

@@ -5,16 +5,18 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.ndimage import maximum_filter1d
 
 from singlepixel.errors import Array, InputError, positive_number, require_memory, whole_number
 from singlepixel.lab import detector, runs
 from singlepixel.lab.clock import Slots, follow_clock
 from singlepixel.lab.period import SHORTEST_PERIOD, find_period
-from singlepixel.lab.samples import Moments, moments, whole_samples
+from singlepixel.lab.samples import moments, whole_samples
 from singlepixel.lab.triggers import trigger_slots
-from singlepixel.lab.windows import Windows, find_windows
+from singlepixel.lab.windows import Windows, find_windows, plateaus
 from singlepixel.patterns.patterns import Patterns
+
+_FEWEST_FRAMES = 32
+_FEW_SAMPLES = 64  # to a frame; with more, a shared window holds nearly all of a plateau
 
 
 class TraceWarning(UserWarning):
@@ -140,69 +142,48 @@ def segment(
     """
     samples = _channel(signal, "signal")
     monitor = None if reference is None else _channel(reference, "reference", len(samples))
+    pulses = None if trigger is None else _channel(trigger, "trigger", len(samples))
     expected = _expected_levels(patterns, len(samples))
-    frames = len(expected)
-    if trigger is not None:
-        slots = trigger_slots(_channel(trigger, "trigger", len(samples)), edge, frames)
-    else:
-        near = None if period is None else positive_number(period, "period")
-        line = find_period(samples, 1.05 * len(samples) / frames, near)
-        size = 160 * len(samples) / line.period
-        require_memory(size, "A trace of this many frames", "Cut it into shorter ones.")
-        slots = follow_clock(samples, line)
+    slots = _find_slots(samples, pulses, edge, len(expected), period)
     windows = find_windows(samples, slots, invert)
     if window is not None:
-        if trigger is None or not 0 <= window[0] < window[1] <= 2:
-            raise InputError(
-                f"Expected a trigger, and a window such as (0.3, 0.9) in shares of a frame after "
-                f"it, found {window}{' and no trigger' * (trigger is None)}."
-            )
-        windows = Windows(window, None, windows.inverted)
-    slots = _inside(slots, windows, len(samples))
+        windows = Windows(_checked_window(window, pulses), None, windows.inverted)
+    slots = slots.within(len(samples), sum(windows.lit) / 2)
     lit = moments(samples, *map(slots.at, windows.lit))
     dark = moments(samples, *map(slots.at, windows.dark)) if windows.dark else None
 
     sign = -1 if windows.inverted else 1
     light = sign * (lit.mean - dark.mean if dark else lit.mean)
-    if trigger is None:
-        active = runs.active_slots(light, expected, 0 if dark else None)
+    doubts: list[str]
+    if start is not None:
+        starts, doubts = runs.given_run(slots.at(sum(windows.lit) / 2), start, len(expected)), []
+    elif pulses is not None:
+        starts, doubts = runs.triggered_runs(light, slots, expected)
     else:
-        active = slots.seen
-    if start is None:
-        starts, doubts = _starts(light, active, expected, trigger is not None)
-    else:
-        starts, doubts = _given_start(slots.at(sum(windows.lit) / 2), start, frames), []
-    shown = starts[:, None] + np.arange(frames)
+        starts, doubts = runs.free_runs(light, slots, expected, has_gaps=dark is not None)
+    shown = starts[:, None] + np.arange(len(expected))
     order = shown.ravel()
 
+    bounds = whole_samples(len(samples), *map(slots.at, windows.lit))
     is_clipped = detector.clipped(lit, order)
     restored = detector.restore(samples, slots, windows, (lit, dark), order, ~is_clipped)
     if not correct:
         restored = detector.Restored(lit.mean, restored.scatter, None, None)
-    readings = sign * restored.light[shown]
-    bounds = np.stack(whole_samples(len(samples), *(slots.at(s)[shown] for s in windows.lit)), -1)
-    noise = _noise(samples, lit, bounds, order, restored.scatter)
-    if noise is not None:
+    levels, noise = restored.light, None
+    if (bounds[1] - bounds[0]).mean() >= 2:
+        step = detector.coarse_step(samples, lit, bounds[0][order], order)
+        if step and dark and slots.lengths[order[0]] <= _FEW_SAMPLES:
+            bounds = plateaus(samples, slots, windows.lit, step)
+            levels = levels - lit.mean + moments(samples, *bounds).mean
+        noise = np.maximum(restored.scatter * detector.uneven_noise(lit, order), step / 12**0.5)
         noise = np.where(is_clipped[order], np.inf, noise).reshape(shown.shape)
+    readings = sign * levels[shown]
+    watched = None if monitor is None else moments(monitor, *bounds).mean[shown]
 
-    if start is None and (trigger is not None or dark):
-        doubts += _unused(active, order, slots)
-    if trigger is None and slots.seen[order].mean() < 0.9:
-        doubts.append(
-            f"The clock could not be seen in {1 - slots.seen[order].mean():.0%} of the frames, and "
-            "was carried on at a steady rate. A trigger, or black between frames, would show it."
-        )
     if isinstance(patterns, Patterns) and patterns.coding.name == "pairs":
-        slips = [slip for run in readings if (slip := runs.first_slip(run)) is not None]
-        doubts += [
-            f"Pairs are out of step from about frame {slip}: a frame was lost or shown twice. "
-            f"Record again, or reconstruct with --first {slip // 2}."
-            for slip in slips[:1]
-        ]
+        doubts += runs.slipped_pairs(readings)
     for doubt in doubts:
         warnings.warn(doubt, TraceWarning, stacklevel=2)
-
-    watched = None if monitor is None else moments(monitor, *map(slots.at, windows.lit)).mean[shown]
     if average:
         readings = readings.mean(axis=0)
         noise = None if noise is None else np.linalg.norm(noise, axis=0) / len(starts)
@@ -211,14 +192,14 @@ def segment(
         readings=readings,
         noise_std=noise,
         reference=watched,
-        windows=bounds,
+        windows=np.stack([ends[shown] for ends in bounds], axis=-1),
         period=float(slots.lengths[order].mean()),
         has_gaps=correct and dark is not None,
         inverted=windows.inverted,
         time_constant=restored.time_constant,
         ac_coupling=restored.ac_coupling,
-        restored_triggers=None if trigger is None else slots.starts[order[~slots.seen[order]]],
-        ignored_triggers=None if trigger is None else slots.ignored,
+        restored_triggers=None if pulses is None else slots.starts[order[~slots.seen[order]]],
+        ignored_triggers=None if pulses is None else slots.ignored,
         doubts=tuple(doubts),
     )
 
@@ -254,68 +235,27 @@ def _expected_levels(patterns: Patterns | int, samples: int) -> Array:
     return levels if levels.any() else np.ones(frames)
 
 
-def _inside(slots: Slots, windows: Windows, samples: int) -> Slots:
-    """The slots whose readings the trace holds."""
-    middles = slots.at(sum(windows.lit) / 2)
-    kept = slice(*np.searchsorted(middles, [0, samples]))
-    return Slots(slots.starts[kept], slots.lengths[kept], slots.seen[kept], slots.ignored)
-
-
-def _starts(
-    light: Array, active: Array, expected: Array, triggered: bool
-) -> tuple[Array, list[str]]:
-    frames, pulses = len(expected), np.flatnonzero(active)
-    if not triggered or not len(pulses):
-        return runs.find_runs(light, active, expected)
-    # Pulses that make up whole runs need no help from the signal, which only checks them.
-    if len(pulses) % frames == 0 and (np.ptp(pulses.reshape(-1, frames), axis=1) < frames).all():
-        starts = pulses[::frames]
-    elif np.ptp(pulses) + 1 == frames:
-        starts = pulses[:1]
-    else:
-        return runs.find_runs(light, active, expected)
-    match = runs.step_match(light, expected)
-    if np.ptp(expected) > 0.2 * expected.max() and match[starts].max() < 0.5 * match.max():
-        return starts, [
-            f"The signal looks as if the first frame came at pulse {match.argmax() - starts[0]}, "
-            "not at pulse 0. Check the plot and the signal's sign (--invert), or pass --start."
-        ]
-    return starts, []
-
-
-def _given_start(middles: Array, start: int, frames: int) -> Array:
-    first = np.searchsorted(middles, [whole_number(start, "start", 0)])
-    if (found := len(middles) - first[0]) < frames:
+def _find_slots(
+    samples: Array, trigger: Array | None, edge: str, frames: int, period: float | None
+) -> Slots:
+    if trigger is not None:
+        return trigger_slots(trigger, edge, frames)
+    if frames < _FEWEST_FRAMES and period is None:
         raise InputError(
-            f"Expected {frames} frames after sample {start}, found {found}. Check --start, or pass "
-            "--first if the run stopped early."
+            f"Expected at least {_FEWEST_FRAMES} frames to recover a clock from, found {frames}. "
+            "Pass --trigger or --period."
         )
-    return first
+    near = None if period is None else positive_number(period, "period")
+    line = find_period(samples, 1.05 * len(samples) / frames, near)
+    size = 200 * len(samples) / line.period
+    require_memory(size, "A trace of this many frames", "Cut it into shorter ones.")
+    return follow_clock(samples, line)
 
 
-def _unused(active: Array, order: Array, slots: Slots) -> list[str]:
-    """A doubt if the frames go on past the runs, or stop before their end."""
-    used = np.zeros(len(active), bool)
-    used[order] = True
-    beside = active & ~used & maximum_filter1d(used, 3)
-    if beside.any():
-        return [
-            f"{np.count_nonzero(active & ~used)} more frames were found outside the runs, as at "
-            f"sample {slots.starts[beside.argmax()]:.0f}. That is harmless if the patterns were "
-            "looping; if a frame was held or added within a run, the later readings are shifted."
-        ]
-    if not active[order[-1]]:
-        return ["The last frame was not seen. If one was lost, the later readings are shifted."]
-    return []
-
-
-def _noise(
-    samples: Array, lit: Moments, bounds: Array, order: Array, scatter: float
-) -> Array | None:
-    if np.diff(bounds[0]).mean() < 2:
-        return None
-    if np.mean(lit.slope[order] == 0) > 0.5:  # too quiet to dither the converter's steps
-        levels = np.unique(samples[bounds[0, : 2**15, 0].clip(0)]).astype(float)
-        step = np.diff(levels).min() if len(levels) > 1 else 0
-        return np.full(len(order), max(scatter, step / 12**0.5))
-    return scatter * detector.uneven_noise(lit, order)
+def _checked_window(window: tuple[float, float], trigger: Array | None) -> tuple[float, float]:
+    if trigger is None or not 0 <= window[0] < window[1] <= 2:
+        raise InputError(
+            f"Expected a trigger, and a window such as (0.3, 0.9) in shares of a frame after it, "
+            f"found {window}{' and no trigger' * (trigger is None)}."
+        )
+    return window

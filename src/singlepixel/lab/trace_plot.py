@@ -54,7 +54,7 @@ def plot_segments(signal: ArrayLike, segmented: Segmented) -> "Figure":
 
     _draw_samples(axes["e"], segmented.readings.reshape(-1, frames)[0], 0, frames)
     axes["e"].set(title="readings", xlabel="frame")
-    drift = (windows[0, :, 0] - np.linspace(*windows[0, [0, -1], 0], frames)) / period
+    drift = (windows[0, :, 0] - np.linspace(windows[0, 0, 0], windows[0, -1, 0], frames)) / period
     _draw_samples(axes["f"], drift, 0, frames)
     axes["f"].set(title="the clock against a steady one, in frames", xlabel="frame")
     return figure

@@ -34,6 +34,7 @@ def trigger_slots(trigger: Array, edge: str, frames: int) -> Slots:
         is_pause |= (counts > 1) & (np.abs(ratios - counts) > 0.3 + 1 / period)
     else:  # frames timed by software say nothing of lost pulses
         counts[:] = 1
+        period[:] = np.quantile(np.diff(kept), 0.01)  # the last frame may be as short as any
     if len(kept) % frames == 0:  # a silence between whole runs is a pause, whatever its length
         is_pause[frames - 1 :: frames] |= ratios[frames - 1 :: frames] > 1.5
     ends = [0, *(np.flatnonzero(is_pause) + 1), len(kept)]

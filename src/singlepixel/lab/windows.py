@@ -55,13 +55,40 @@ def find_windows(signal: Array, slots: Slots, inverted: bool | None) -> Windows:
     if not has_gaps:
         lit = _settled(activity, np.ones(_PHASES, bool), count, 0.25 / period)
         return Windows(lit, None, bool(inverted))
-    if inverted is None:  # AC coupling leaves the mean at zero, so it is not mistaken for this
-        inverted = bool(profile.max() < 0.1 * swing and profile.mean() < -0.25 * swing)
-    bright = (profile > profile.min() + swing / 2) ^ inverted
-    lit, dark = (_settled(activity, part, count, 0) for part in (bright, ~bright))
+    # High from the steepest rise to the steepest fall: a slow detector never nears its levels.
+    rise = (after - before)[busy].mean(axis=0)
+    phases = (np.arange(_PHASES) - rise.argmax()) % _PHASES
+    is_high = phases < phases[rise.argmin()]
+    parts = is_high & (rise > 0.1 * rise.min()), ~is_high & (rise < 0.1 * rise.max())
+    high, low = (
+        _settled(activity, part if part.any() else whole, count, 0)
+        for part, whole in zip(parts, (is_high, ~is_high), strict=True)
+    )
+    if inverted is None:  # a gap's level stays put while the frames' levels range widely
+        top, bottom = (np.ptp(levels[:, int(sum(span) / 2 * _PHASES)]) for span in (high, low))
+        inverted = bool(bottom > 2 * top and np.mean(~is_high) >= max(0.25, 3 / period))
+    lit, dark = (low, high) if inverted else (high, low)
     turn = float(sum(dark) < sum(lit))
-    usable = np.mean(~bright) >= max(_SHORTEST_GAP, 2.5 / period)
+    usable = np.mean(is_high == inverted) >= max(_SHORTEST_GAP, 2.5 / period)
     return Windows(lit, (dark[0] + turn, dark[1] + turn) if usable else None, inverted)
+
+
+def plateaus(signal: Array, slots: Slots, window: Span, step: float) -> tuple[Array, Array]:
+    """Each slot's own window: the samples about the middle that stay within one `step` of it.
+
+    A coarse converter resolves a level only by flickering between two steps, so every sample of a
+    frame counts, and frames that jitter have few settled samples in common.
+    """
+    middles = slots.at(sum(window) / 2).astype(np.int64).clip(0, len(signal) - 1)
+    levels, starts, stops = signal[middles].astype(float), middles.copy(), middles + 1
+    for ends, ahead, direction in ((starts, -1, -1), (stops, 0, 1)):
+        growing = np.arange(len(ends))
+        for _ in range(int(np.median(slots.lengths) * (1 + window[1] - window[0]) / 4)):
+            at = ends[growing] + ahead
+            near = np.abs(signal[at.clip(0, len(signal) - 1)] - levels[growing]) < 1.5 * step
+            growing = growing[near & (at >= 0) & (at < len(signal))]
+            ends[growing] += direction
+    return starts, stops
 
 
 def _settled(activity: Array, part: Array, count: int, margin: float) -> Span:
@@ -73,7 +100,7 @@ def _settled(activity: Array, part: Array, count: int, margin: float) -> Span:
     # Unrolled twice, so that a stretch may pass the end of the slot.
     changes = np.flatnonzero(np.diff(np.r_[False, quiet, quiet, False])).reshape(-1, 2)
     first, stop = changes[np.diff(changes).argmax()]
-    first = min(first, stop - max(int(0.4 * part.sum()), 1))
+    first = min(first, stop - max(int(0.45 * part.sum()), 1))
     start, end = first / _PHASES - margin, (stop - 1) / _PHASES + margin
     turns = np.floor((start + end) / 2)
     return float(start - turns), float(end - turns)
