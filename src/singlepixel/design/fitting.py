@@ -15,9 +15,9 @@ from singlepixel.solvers.decoding import Decoding, least_variance
 TORCH = Backend(torch.exp, torch.nn.functional.silu, torch.clamp, torch.detach)
 _BATCH = 256
 _HIDDEN_RATE, _OUTPUT_RATE, _GAIN_RATE = 0.03, 0.01, 0.003
-_BIAS_RATE, _PATTERN_RATE = 0.003, 0.03
+_BIAS_RATE, _PATTERN_RATE = 0.003, 0.06
 _PATTERN_SHARE = 0.7  # of the steps; in the rest the decoder settles on the final patterns
-_TUNING_STEPS, _TUNING_BATCH = 150, 32
+_TUNING_STEPS, _TUNING_BATCH = 120, 32
 _CHECKS = 10  # looks at the tuning images, to keep the best weights
 
 

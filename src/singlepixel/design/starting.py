@@ -9,7 +9,7 @@ from singlepixel.solvers.decoder import ROUND, Weights
 
 _RANK = 256  # of the prior; what lies beyond it counts as independent pixels
 _SAMPLE = 10_000  # images are enough for that prior
-_ROUNDS = 3
+_ROUNDS = 4
 _WIDTHS = 512, 512
 
 

@@ -83,7 +83,8 @@ def _require_same(trained: Patterns, shown: Patterns) -> None:
     if shown is trained:
         return
     found = f"{len(shown)} patterns of {shown.shape[0]}×{shown.shape[1]}, {shown.coding.name}"
-    if (shown.shape, shown.readings_shape) == (trained.shape, trained.readings_shape):
+    ours, theirs = ((p.shape, p.readings_shape, p.coding.slopes) for p in (trained, shown))
+    if ours == theirs:
         if np.allclose(shown.frames(), trained.frames(), rtol=1e-6, atol=1e-9):
             return
         found = "as many, but other ones or in another order"
