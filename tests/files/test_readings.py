@@ -156,6 +156,10 @@ def test_empty_lines_that_cannot_be_readings_are_harmless(tmp_path):
 
 
 def test_half_of_a_pair_is_refused(tmp_path):
+    rows = [f"{row},{value}," for row, value in enumerate(RUN[::2])]
+    (tmp_path / "b.csv").write_text("\n".join(["n,positive,negative", *rows]))
+    with pytest.raises(spx.InputError, match="both columns"):
+        read_readings(tmp_path / "b.csv", PAIRS, first=8)
     np.savetxt(tmp_path / "a.csv", RUN[::2], header="positive", comments="")
     with pytest.raises(spx.InputError, match="both columns"):
         read_readings(tmp_path / "a.csv", PAIRS, first=8)

@@ -186,3 +186,33 @@ def test_the_measured_trace(data):
     cut = segment(spx.files.read_trace(path, 0).signal, spx.hadamard((32, 32), order="walsh"))
     assert cut.readings.shape == (2048,)
     assert trace_correlation(data, cut.readings) >= 0.8
+
+
+def test_light_that_lags_a_narrow_trigger():
+    trace = record(gap=0.2)
+    pulses = np.diff(trace.trigger, prepend=0) > 0
+    assert error(segment(np.roll(trace.signal, 6), PAIRS, trigger=pulses), trace) < 2 * NOISE
+
+
+@pytest.mark.parametrize("offset", [-900, 900])
+@pytest.mark.parametrize("sign", [-1, 1])
+def test_an_offset_does_not_decide_the_sign(sign, offset):
+    trace = record(gap=0.4)
+    assert error(segment(sign * trace.signal + offset, PAIRS), trace) < 2 * NOISE
+
+
+@pytest.mark.parametrize("gap", [0, 0.4])
+def test_a_display_that_idles_white(gap):
+    trace = record(gap=gap, idle=200, samples_per_frame=20)
+    trace.signal[:3900] += trace.clean[0]
+    trace.signal[-4000:] += trace.clean[0]
+    with warnings.catch_warnings(action="ignore", category=TraceWarning):
+        assert error(segment(trace.signal, PAIRS), trace) < 2 * NOISE
+
+
+def test_a_few_photons_a_sample():
+    trace = record(noise_std=0, gap=0.4, samples_per_frame=200.5)
+    cut = segment(RNG.poisson(trace.signal.clip(0) / 160), PAIRS)
+    assert np.std((cut.readings - trace.clean / 160)[2:] / cut.noise_std[2:]) == pytest.approx(
+        1, 0.2
+    )

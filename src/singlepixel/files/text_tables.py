@@ -110,7 +110,8 @@ def _headings(above: list[_Row], width: int, columns: list[int]) -> tuple[str, .
         names = above[-2].cells
         if len(names) >= width and all(map(_UNIT.fullmatch, cells[:width])):
             cells = names[:width]
-    aligned = len(cells) == width or (cells and width == 1)
+    # A column without values still has its heading.
+    aligned = width <= len(cells) <= width + 1 or (cells and width == 1)
     return tuple(cells[column] for column in columns) if aligned else ()
 
 

@@ -31,12 +31,13 @@ def find_period(signal: Array, longest: float, near: float | None = None) -> Lin
     low, high = (SHORTEST_PERIOD, longest) if near is None else (0.95 * near, 1.05 * near)
     # Twice as long is searched too: a scene whose pairs all lean one way has a line there.
     top = high if near else 2 * high
-    lines = []
+    lines, swing = [], 0.0
     for size, rows in _scales(signal, low, top):
         band = max(low / size, 4 if size > 1 else 0), min(top / size, 16)
+        swing = max(swing, np.ptp(rows))  # of the finest scale, so that aliases stay weak
         steps = np.abs(np.diff(rows))
         steps = np.minimum(steps, usual_range(steps)[1])
-        for in_steps, series, unit in ((False, rows, np.ptp(rows)), (True, steps, None)):
+        for in_steps, series, unit in ((False, rows, swing), (True, steps, None)):
             lines += [Line(p * size, a, in_steps) for p, a in _lines(series, band, unit)]
     gaps = [line for line in lines if not line.in_steps and line.strength > _LEAST_GAP_DEPTH]
     for chosen in (gaps, [line for line in lines if line.in_steps and line.period <= high]):
@@ -57,7 +58,7 @@ def _fundamental(chosen: list[Line]) -> Line:
     family = [
         line
         for line, ratio in ratios.items()
-        if abs(ratio - round(ratio)) < 0.02 * ratio and line.strength > 0.6 * best.strength
+        if abs(ratio - round(ratio)) < 0.02 * ratio and line.strength > 0.75 * best.strength
     ]
     return max(family, key=lambda line: (round(ratios[line]), line.strength))
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 from scipy.fft import irfft, next_fast_len, rfft
-from scipy.ndimage import maximum_filter1d, minimum_filter1d
+from scipy.ndimage import maximum_filter1d
 
 from singlepixel.errors import Array, InputError, whole_number
 from singlepixel.lab.clock import Slots
@@ -81,10 +81,9 @@ def active_slots(light: Array, expected: Array, dark: float | None) -> Array:
     """Which slots have light in them or close on both sides. `dark` is its level, if known."""
     if expected.mean() < 0.1 * np.abs(expected).max():  # signed readings say nothing of this
         return np.ones(len(light), bool)
-    filled = _closed(light, 3)
     dark = light.min() if dark is None else dark
-    usual = np.partition(filled, -(len(expected) // 2) - 1)[-(len(expected) // 2) - 1]
-    return filled > dark + 0.3 * (usual - dark)
+    rank = -(len(expected) // 4) - 1
+    return _closed(light > dark + 0.3 * (np.partition(light, rank)[rank] - dark), 3)
 
 
 def find_runs(light: Array, active: Array, expected: Array) -> tuple[Array, list[str]]:
@@ -176,10 +175,12 @@ def _used(starts: Array, frames: int, count: int) -> Array:
 def _unused(active: Array, used: Array, slots: Slots, *, last_is_lit: bool) -> list[str]:
     """A doubt if the frames go on past the runs, or stop before their end."""
     extra = active & ~used
-    if (beside := extra & maximum_filter1d(used, 3)).any():
+    beside = extra & maximum_filter1d(used, 3)
+    if beside.any() or extra.sum() > used.sum() / 4:
+        at = slots.starts[(beside if beside.any() else extra).argmax()]
         return [
             f"Frames were found outside the runs: {extra.sum()}, as at sample "
-            f"{slots.starts[beside.argmax()]:.0f}. That is harmless if the patterns were looping; "
+            f"{at:.0f}. That is harmless if the patterns were looping; "
             "if a frame was held or added within a run, the later readings are shifted."
         ]
     if last_is_lit and not active[used][-1]:
@@ -188,9 +189,14 @@ def _unused(active: Array, used: Array, slots: Slots, *, last_is_lit: bool) -> l
 
 
 def _closed(values: Array, width: int) -> Array:
-    """Without the dips that are narrower than `width`."""
-    padded = np.pad(values, width, constant_values=values.min())
-    return minimum_filter1d(maximum_filter1d(padded, width), width)[width:-width]
+    """True also in each hole that is narrower than `width`."""
+    edges = np.flatnonzero(values[1:] != values[:-1]) + 1
+    holes = edges[int(not values[0]) :]
+    holes = holes[: len(holes) // 2 * 2].reshape(-1, 2)
+    short = holes[holes[:, 1] - holes[:, 0] < width]
+    marks = np.zeros(len(values), np.int8)
+    marks[short[:, 0]], marks[short[:, 1]] = 1, -1
+    return values | marks.cumsum(dtype=np.int8).astype(bool)
 
 
 def _too_few(frames: int, found: int) -> str:

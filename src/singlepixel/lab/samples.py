@@ -45,15 +45,19 @@ def block_means(signal: Array, size: int) -> Array:
     return finite(means)
 
 
+@kernel
 def whole_samples(total: int, starts: Array, stops: Array) -> tuple[Array, Array]:
     """Windows held inside the trace, with a sample or more. Equal lengths stay equal."""
-    low = np.clip(np.rint(starts).astype(np.int64), 0, total - 1)
-    return low, np.clip(low + np.rint(stops - starts).astype(np.int64), low + 1, total)
+    low, high = np.empty(len(starts), np.int64), np.empty(len(starts), np.int64)
+    for i in range(len(starts)):
+        low[i] = min(max(round(starts[i]), 0), total - 1)
+        high[i] = min(low[i] + max(round(stops[i] - starts[i]), 1), total)
+    return low, high
 
 
 def moments(signal: Array, starts: Array, stops: Array) -> Moments:
     """Measure windows that come in order."""
-    low, high = whole_samples(len(signal), starts, stops)
+    low, high = whole_samples(len(signal), np.asarray(starts, float), np.asarray(stops, float))
     found = np.empty((4, len(low)))
     cuts = np.unique([*np.searchsorted(low, np.arange(0, len(signal), PIECE)), len(low)])
 

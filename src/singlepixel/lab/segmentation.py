@@ -149,7 +149,8 @@ def segment(
     if window is not None:
         windows = Windows(_checked_window(window, pulses), None, windows.inverted)
     slots = slots.within(len(samples), sum(windows.lit) / 2)
-    lit = moments(samples, *map(slots.at, windows.lit))
+    starts_and_stops = [slots.at(share) for share in windows.lit]
+    lit = moments(samples, *starts_and_stops)
     dark = moments(samples, *map(slots.at, windows.dark)) if windows.dark else None
 
     sign = -1 if windows.inverted else 1
@@ -164,7 +165,7 @@ def segment(
     shown = starts[:, None] + np.arange(len(expected))
     order = shown.ravel()
 
-    bounds = whole_samples(len(samples), *map(slots.at, windows.lit))
+    bounds = whole_samples(len(samples), *starts_and_stops)
     is_clipped = detector.clipped(lit, order)
     restored = detector.restore(samples, slots, windows, (lit, dark), order, ~is_clipped)
     if not correct:
