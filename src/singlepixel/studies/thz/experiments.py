@@ -158,7 +158,7 @@ def measure(runner: Runner, real: Array | None, scale: Scale, seed: int) -> Resu
     def layouts(function: Any) -> dict[tuple[str, int], Any]:
         return {
             (layout, size): partial(
-                function, layout, Case("S1", size, 0.7, 5), scene("S1", size), seed
+                function, layout, Case("S1", size, 0.7, "gaussian"), scene("S1", size), seed
             )
             for layout in (LAYOUTS if has_spg else ())
             for size in scale.dense_sizes

@@ -144,7 +144,8 @@ def _layouts(results: Results) -> Section:
         charts.append(chart("Time", _SECONDS, results.layout_timings, "seconds"))
     return Section(
         "Equation 5: a scan against one dense matrix",
-        "The same readings of S1 at CR 0.7, and the same SPG-L1 problem: once with the mask matrix "
+        "S1 through Gaussian masks at CR 0.7. The same readings, "
+        "and the same SPG-L1 problem: once with the mask matrix "
         "Φ, and once with its Kronecker product with the identity, held as a dense full-frame "
         "matrix. Equal quality shows that the job is the same. Times include preparation.",
         charts,

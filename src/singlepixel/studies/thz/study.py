@@ -54,7 +54,8 @@ _DEPARTURES = {
         "It was written without the BZAP paper, and may differ from it in detail."
     ),
     "Times compare implementations as much as algorithms.": (
-        "The loop of BSBL-FM-MMV is compiled, and the rivals run on NumPy's matrix products."
+        "The loop of BSBL-FM-MMV is compiled, and the rivals run on NumPy's matrix products. "
+        "All are tuned for SNR alone; a looser tolerance would make the SPG rivals faster."
     ),
     "The method of reference 22 is not run.": "Its SNR is quoted from the paper.",
 }
