@@ -51,7 +51,7 @@ class Fitting:
         leaning = self._tensor(patterns).clone()
         groups = [{"params": [tensor.requires_grad_() for tensor in small]}, {"params": [leaning]}]
         adam = torch.optim.Adam(groups, betas=(0.9, 0.99), eps=1e-12)
-        lit = self._tensor(training.any(axis=0))
+        lit = self._tensor(np.asarray(training.any(axis=0)))
         images, held = self._tensor(training), self._tensor(tuning)
         held_noise = self._draw(len(held), len(leaning))
         variance = self._noise**2 + least_variance(patterns > 0 if learn_patterns else patterns)
