@@ -48,8 +48,8 @@ class Prepared:
             200.0 * patterns.operator.pixels, "An image of this size", "Use fewer pixels."
         )
         self.patterns, self.method = patterns, method
-        self._noise_std, self._noise, self._field, self._check = noise_std, noise, field, check
-        self._solver = make_solver(method, options)
+        self._noise_std, self._noise, self._field = noise_std, noise, field
+        self._solver = make_solver(method, options, check=check)
         operator = patterns.operator
         self._split = field == "real" and operator.is_complex
         if self._split:
@@ -135,37 +135,36 @@ class Prepared:
     def _result(
         self, chunks: list[Data], estimates: list[Estimate], batch: tuple[int, ...], gain: float
     ) -> Result:
-        fitted = [estimate.noise for estimate in estimates]
+        whole = Estimate.join(estimates)
 
         def noise_std() -> Any:
-            each = [d.noise if own is None else own for d, own in zip(chunks, fitted, strict=True)]
-            return _join([noise / gain**0.5 for noise in each], batch)
+            noise = (
+                np.concatenate([d.noise for d in chunks]) if whole.noise is None else whole.noise
+            )
+            return _with_batch(noise / gain**0.5, batch)
 
-        image = _join([estimate.image for estimate in estimates], batch)
-        details = _join([estimate.details for estimate in estimates], batch)
+        image, details = _with_batch(whole.image, batch), _with_batch(whole.details, batch)
         blend = details.get("blend", {self.method: 1})
         return Result(
             image=image.astype(complex, copy=False) if self._field == "complex" else image,
-            std=_join([estimate.std for estimate in estimates], batch),
+            std=_with_batch(whole.std, batch),
             noise_std=noise_std,
             method=max(blend, key=lambda name: np.sum(blend[name])),
-            converged=all(estimate.converged for estimate in estimates),
+            converged=whole.converged,
             r2=details.pop("r2", None),
             fits=details.pop("fits", None),
             details=details,
         )
 
 
-def _join(pieces: list[Any], batch: tuple[int, ...]) -> Any:
-    """Chunks' arrays, or dicts of them, as one with the batch's axes. None if any lacks it."""
-    if any(piece is None for piece in pieces):
+def _with_batch(value: Any, batch: tuple[int, ...]) -> Any:
+    """An array, or a dict of them, with the caller's batch axes in place of the flat one."""
+    if isinstance(value, dict):
+        return {name: _with_batch(own, batch) for name, own in value.items()}
+    if value is None:
         return None
-    if isinstance(pieces[0], dict):
-        joined = {name: _join([piece.get(name) for piece in pieces], batch) for name in pieces[0]}
-        return {name: value for name, value in joined.items() if value is not None}
-    whole = pieces[0] if len(pieces) == 1 else np.concatenate(pieces)
-    whole = whole.reshape((*batch, *whole.shape[1:]))
-    return whole if whole.ndim else whole.item()
+    shaped = value.reshape((*batch, *value.shape[1:]))
+    return shaped if shaped.ndim else shaped.item()
 
 
 def prepare(
@@ -237,8 +236,13 @@ def reconstruct(
 
 
 def load(path: FilePath) -> Any:
-    """The `Patterns` or the `Result` in one of our HDF5 files."""
-    if stored_content(path) == "result":
+    """The `Patterns`, `Model` or `Result` in one of our HDF5 files."""
+    content = stored_content(path)
+    if content == "model":
+        from singlepixel.solvers.model import load_model
+
+        return load_model(path)
+    if content == "result":
         from singlepixel.files import read_result
 
         return read_result(path)

@@ -1,13 +1,15 @@
 """What a method is given, what it returns, and the class that it derives from."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+
 from singlepixel.errors import Array
 from singlepixel.solvers.noise import NoiseEstimator
-from singlepixel.solvers.readings import pair_noise
 from singlepixel.solvers.system import System
 
 
@@ -25,13 +27,44 @@ class Data:
         return self.system.modes.amplitudes(self.values)
 
     @cached_property
+    def scale(self) -> Array:
+        """Roughly, each image's RMS value; never zero."""
+        # Weak modes may hold nothing but amplified noise, so they do not count in full.
+        trust = np.minimum(self.system.modes.strength / self.system.typical_strength, 1)
+        power = (np.abs(self.amplitudes) ** 2 * trust).reshape(len(self.values), -1).sum(axis=1)
+        return np.sqrt(power / self.system.operator.pixels) + 1e-150
+
+    @property
+    def noise_is_certain(self) -> bool:
+        return self.given_noise is not None or self.system.derived(NoiseEstimator).is_exact
+
+    def with_noise(self, noise: Array | None) -> "Data":
+        """The same readings with another given noise, sharing what has been computed."""
+        other = replace(self, given_noise=noise)
+        vars(other).update(amplitudes=self.amplitudes, scale=self.scale)
+        return other
+
+    def singles(self) -> list["Data"]:
+        """The batch as batches of one."""
+        if len(self.values) == 1:
+            return [self]
+        noise = self.given_noise
+        return [
+            Data(
+                self.system,
+                self.readings[[i]],
+                self.values[[i]],
+                None if noise is None else noise[[i]],
+            )
+            for i in range(len(self.values))
+        ]
+
+    @cached_property
     def noise(self) -> Array:
         """For each image, the deviation σ of a coefficient of weight one."""
         if self.given_noise is not None:
             return self.given_noise
-        estimator = self.system.derived(NoiseEstimator)
-        bound = pair_noise(self.readings, self.system.patterns)
-        return estimator(self.values, self.amplitudes, bound)
+        return self.system.derived(NoiseEstimator)(self.values, self.amplitudes, self.readings)
 
 
 @dataclass
@@ -43,6 +76,23 @@ class Estimate:
     std: Array | None = None
     details: dict[str, Any] = field(default_factory=dict)
     noise: Array | None = None  # σ, where the method has fitted it better than `Data.noise`
+
+    @staticmethod
+    def join(pieces: Sequence["Estimate"]) -> "Estimate":
+        """One estimate for the pieces' batches in turn. What any piece lacks is left out."""
+        if len(pieces) == 1:
+            return pieces[0]
+        arrays = _join([{**vars(piece), "converged": None} for piece in pieces])
+        return Estimate(converged=all(piece.converged for piece in pieces), **arrays)
+
+
+def _join(pieces: list[Any]) -> Any:
+    if any(piece is None for piece in pieces):
+        return None
+    if not isinstance(pieces[0], dict):
+        return np.concatenate(pieces)
+    joined = {name: _join([piece.get(name) for piece in pieces]) for name in pieces[0]}
+    return {name: value for name, value in joined.items() if value is not None}
 
 
 @dataclass(kw_only=True, eq=False)

@@ -12,22 +12,18 @@ from numpy.typing import ArrayLike
 from scipy.linalg import cholesky, qr, solve_triangular
 
 from singlepixel.errors import Array, InputError, positive_number, require_memory, whole_number
-from singlepixel.patterns.matrix import DenseOperator, MatrixModes, hermitian
+from singlepixel.patterns.matrix import MatrixModes, hermitian
 from singlepixel.solvers.base import Data, Estimate, Solver
-from singlepixel.solvers.basis import Basis, operator_matrix
+from singlepixel.solvers.basis import Basis, shared_modes
 from singlepixel.solvers.bsbl_kernel import fit_gammas
 from singlepixel.solvers.system import System
 
-# Low-rank updates lose about as many digits as the signal has over the noise.
+# Of the signal's power. With less, the last factorisation would lose too many digits.
 _LEAST_NOISE = 1e-8
 
 
 def _matrix_modes(system: System) -> MatrixModes:
-    """The modes of the patterns as a matrix that all columns share."""
-    if isinstance(modes := system.separable.modes, MatrixModes):
-        return modes
-    matrix = operator_matrix(system.operator, "bsbl")
-    return DenseOperator(system.operator.shape, matrix).modes(system.weights)
+    return shared_modes(system, "bsbl")
 
 
 @dataclass(kw_only=True, eq=False)
@@ -50,6 +46,12 @@ class Bsbl(Solver):
         vectors = system.derived(_matrix_modes).vectors
         require_memory(96.0 * vectors.size, "`bsbl`", "Use the default method, or `tv`.")
         atoms = basis.analyse(vectors)
+        # The evidence is blind to an atom's length, so it would explain coarse patterns' readings
+        # by huge amounts of fine atoms that they barely see. Such atoms are left out.
+        seen = np.sum(np.abs(atoms) ** 2, axis=0)
+        typical = seen @ seen / (seen.sum() + 1e-300)
+        if typical > (1.6 if system.operator.kind == "scan" else 1.25) * seen.mean():
+            atoms = atoms * (seen > 0.4 * typical)
         return basis, atoms, self._edges(atoms.shape[1], system.operator.kind == "scan")
 
     def _real_dictionary(self, system: System) -> tuple[Basis, Array, Array]:
@@ -76,7 +78,7 @@ class Bsbl(Solver):
         make = self._complex_dictionary if complex_field else self._real_dictionary
         modes = system.derived(_matrix_modes)
         amplitudes = modes.amplitudes(system.fill(data.values))
-        images, deviations, gammas, falls = zip(
+        images, deviations, gammas, steps = zip(
             *(
                 self._solve(*system.derived(make), modes.strength, columns, noise)
                 for columns, noise in zip(amplitudes, data.noise, strict=True)
@@ -86,17 +88,16 @@ class Bsbl(Solver):
         shape = len(images), *system.operator.shape
         image = np.reshape(images, shape)
         std = np.repeat(deviations, amplitudes.shape[-1], axis=-1).reshape(shape)
-        steps = np.array([len(fall) for fall in falls])
         return Estimate(
             image if complex_field else image.real,
-            bool(steps.max() < self.max_iterations),
+            max(steps) < self.max_iterations,
             std,
-            {"gamma": np.array(gammas), "iterations": steps},
+            {"gamma": np.array(gammas), "iterations": np.array(steps)},
         )
 
     def _solve(
         self, basis: Basis, atoms: Array, edges: Array, strength: Array, y: Array, noise: float
-    ) -> tuple[Array, Array, Array, Array]:
+    ) -> tuple[Array, Array, Array, int]:
         """One image, from the amplitudes `y` (modes, columns) of its measured modes."""
         rows, columns = y.shape
         power = np.sum(np.abs(y) ** 2 * strength) / max(strength.sum(), 1e-300) / columns
@@ -105,8 +106,8 @@ class Bsbl(Solver):
         dtype = np.result_type(atoms, y)
         atoms, y = (atoms * whitener).astype(dtype, copy=False), y * (whitener / scale)
         root = hermitian(qr(hermitian(y), mode="r")[0][:rows]) if columns > rows else y
-        gamma, falls = fit_gammas(
-            np.ascontiguousarray(hermitian(atoms)),
+        gamma, steps = fit_gammas(
+            np.array(hermitian(atoms), order="C"),
             np.ascontiguousarray(root / np.sqrt(columns), dtype),
             edges,
             self.eta * rows,
@@ -114,10 +115,11 @@ class Bsbl(Solver):
         )
         variances = np.repeat(gamma, np.diff(edges))
         weighted = atoms * variances
-        covariance = weighted @ hermitian(atoms) + np.eye(rows)
+        covariance = weighted @ hermitian(atoms)
+        covariance += (1 + 1e-14 * np.trace(covariance).real) * np.eye(rows)
         lower = cholesky(covariance, lower=True, check_finite=False)
         both = solve_triangular(lower, np.hstack([weighted, y]), lower=True, check_finite=False)
         gain = basis.synthesise(both[:, :-columns].conj())
         left = basis.power(variances) - (np.abs(gain) ** 2).sum(axis=0)
         image = gain.T @ both[:, -columns:]
-        return image * scale, np.sqrt(left.clip(0)) * scale, gamma * scale**2, falls
+        return image * scale, np.sqrt(left.clip(0)) * scale, gamma * scale**2, steps

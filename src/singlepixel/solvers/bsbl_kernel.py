@@ -1,14 +1,17 @@
 """The greedy loop of BSBL-FM-MMV.
 
 The cost for each column is log|C| + tr(C⁻¹RRᴴ), with C = I + Σ γᵢAᵢAᵢᴴ and RRᴴ = YYᴴ/T.
-The loop keeps C⁻¹, Sᵢ = AᵢᴴC⁻¹Aᵢ and Qᵢ = AᵢᴴC⁻¹R. A step changes one γ, which changes each
-of them by a term of that block's rank.
+The loop keeps Wᵢ = AᵢᴴC^−½ and Qᵢ = AᵢᴴC⁻¹R. A step changes one γ, which changes both by a term
+of that block's rank. Keeping the root W, where the paper keeps Sᵢ = WᵢWᵢᴴ, halves the digits
+that are lost on clean readings.
 """
 
 import numpy as np
 
 from singlepixel.compute import kernel
 from singlepixel.errors import Array
+
+_LEAST = 1e-12  # of 1 − γS, which is positive but for rounding
 
 
 @kernel
@@ -71,72 +74,70 @@ def _best_gamma(s: Array, e: Array, gamma: float) -> tuple[float, float]:
 
 
 @kernel
-def _add_outer(out: Array, left: Array, right: Array, sign: float) -> None:
-    """out += sign·left·rightᴴ, a Hermitian product too small to be worth a call to BLAS."""
-    for i in range(len(left)):
+def _gram(rows: Array, out: Array) -> None:
+    """out = rows·rowsᴴ, which is too small to be worth a call to BLAS."""
+    for i in range(len(rows)):
         for j in range(i + 1):
-            total = out[i, j] * 0
-            for k in range(left.shape[1]):
-                total += left[i, k] * np.conj(right[j, k])
-            out[i, j] += sign * total
-            out[j, i] = np.conj(out[i, j])
+            total = rows[0, 0] * 0
+            for k in range(rows.shape[1]):
+                total += rows[i, k] * np.conj(rows[j, k])
+            out[i, j], out[j, i] = total, np.conj(total)
+
+
+@kernel
+def _propose(w: Array, q: Array, gamma: float, work: Array, spectra: Array) -> tuple[float, float]:
+    """One block's best γ, and how far it lowers the cost."""
+    size = len(w)
+    matrix, turn, energies = work[0, :size], work[1, :size], work[2, :size]
+    _gram(w, matrix)
+    _gram(q, energies)
+    for j in range(size):
+        for k in range(size):
+            turn[j, k] = j == k
+    _diagonalise(matrix, turn)
+    for j in range(size):
+        energy = 0.0
+        for k in range(size):
+            for m in range(size):
+                energy += (turn[j, k] * energies[k, m] * np.conj(turn[j, m])).real
+        # From the whole model to the model without this block.
+        eigenvalue = max(matrix[j, j].real, 0.0)
+        growth = 1 / max(1 - gamma * eigenvalue, _LEAST)
+        spectra[0, j], spectra[1, j] = eigenvalue * growth, energy * growth**2
+    return _best_gamma(spectra[0, :size], spectra[1, :size], gamma)
 
 
 @kernel
 def fit_gammas(
-    adjoint: Array, root: Array, edges: Array, threshold: float, steps: int
-) -> tuple[Array, Array]:
-    """Returns each block's γ, and how far each step lowered the cost.
+    w: Array, root: Array, edges: Array, threshold: float, steps: int
+) -> tuple[Array, int]:
+    """Returns each block's γ, and the number of steps taken.
 
-    `adjoint` is Aᴴ and `root` is R, both whitened. Block i is rows edges[i] to edges[i + 1].
+    `w` is Aᴴ, and is overwritten; `root` is R. Both are whitened. Block i is rows edges[i] to
+    edges[i + 1].
     """
-    blocks, widest = len(edges) - 1, np.diff(edges).max()
-    c_inverse = np.eye(adjoint.shape[1], dtype=adjoint.dtype)
-    big_q = adjoint @ root
-    big_s = np.zeros((len(adjoint), widest), adjoint.dtype)
-    for i in range(blocks):
-        own = adjoint[edges[i] : edges[i + 1]]
-        _add_outer(big_s[edges[i] : edges[i + 1]], own, own, 1.0)
-    gammas, falls = np.zeros(blocks), np.zeros(steps)
-    work = np.zeros((3, widest, widest), adjoint.dtype)
-    s, e = np.empty(widest), np.empty(widest)
-
+    q, gammas = w @ root, np.zeros(len(edges) - 1)
+    widest = np.diff(edges).max()
+    work, spectra = np.zeros((3, widest, widest), w.dtype), np.empty((2, widest))
     for step in range(steps):
-        chosen, target = -1, 0.0
-        for i in range(blocks):
-            start, size = edges[i], edges[i + 1] - edges[i]
-            matrix, turn, energies = work[0, :size], work[1, :size], work[2, :size]
-            for j in range(size):
-                for k in range(size):
-                    matrix[j, k], turn[j, k], energies[j, k] = big_s[start + j, k], j == k, 0
-            _add_outer(energies, big_q[start : start + size], big_q[start : start + size], 1.0)
-            _diagonalise(matrix, turn)
-            for j in range(size):
-                energy = 0.0
-                for k in range(size):
-                    for m in range(size):
-                        energy += (turn[j, k] * energies[k, m] * np.conj(turn[j, m])).real
-                # From the whole model to the model without this block.
-                eigenvalue = max(matrix[j, j].real, 0.0)
-                growth = 1 / max(1 - gammas[i] * eigenvalue, 1e-12)
-                s[j], e[j] = eigenvalue * growth, energy * growth**2
-            gamma, fall = _best_gamma(s[:size], e[:size], gammas[i])
-            if fall > max(falls[step], threshold):
-                chosen, target, falls[step] = i, gamma, fall
-        if chosen < 0:
-            return gammas, falls[:step]
-
-        start, stop = edges[chosen], edges[chosen + 1]
-        change, gammas[chosen] = target - gammas[chosen], target
-        seen = adjoint[start:stop] @ c_inverse
-        seen_h = np.ascontiguousarray(np.conj(seen).T)
-        core = np.eye(stop - start) + change * (adjoint[start:stop] @ seen_h)
-        gain = change * np.linalg.inv(core)
-        overlap = adjoint @ seen_h
-        spread = overlap @ gain
-        c_inverse -= (seen_h @ gain) @ seen
-        big_q -= spread @ big_q[start:stop]
-        for i in range(blocks):
+        chosen, target, deepest = -1, 0.0, threshold
+        for i in range(len(gammas)):
             rows = slice(edges[i], edges[i + 1])
-            _add_outer(big_s[rows], spread[rows], overlap[rows], -1.0)
-    return gammas, falls
+            gamma, fall = _propose(w[rows], q[rows], gammas[i], work, spectra)
+            if fall > deepest * (1 + 1e-7):  # rounding must not settle a tie
+                chosen, target, deepest = i, gamma, fall
+        if chosen < 0:
+            return gammas, step
+
+        rows = slice(edges[chosen], edges[chosen + 1])
+        change, gammas[chosen] = target - gammas[chosen], target
+        eigenvalues, vectors = np.linalg.eigh(w[rows] @ np.conj(w[rows]).T)
+        own_w, own_q = np.conj(vectors).T @ w[rows], np.conj(vectors).T @ q[rows]
+        overlap = w @ np.conj(own_w).T
+        for k in range(len(eigenvalues)):
+            growth = max(1 + change * eigenvalues[k], _LEAST)
+            own_w[k] *= change / (growth + np.sqrt(growth))
+            own_q[k] *= change / growth
+        w -= overlap @ own_w
+        q -= overlap @ own_q
+    return gammas, steps

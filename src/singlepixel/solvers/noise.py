@@ -11,6 +11,7 @@ from singlepixel.patterns.hadamard import HadamardOperator
 from singlepixel.patterns.walsh import transform
 from singlepixel.solvers.noise_flat import TILE, flattest
 from singlepixel.solvers.noise_spectrum import SpectrumFloor
+from singlepixel.solvers.readings import pair_noise
 from singlepixel.solvers.system import System
 
 _ENOUGH = 4 * TILE  # values, for an estimate
@@ -26,34 +27,36 @@ class NoiseEstimator:
         modes = round(system.coverage * operator.pixels) if strength.any() else 0
         kept = readings if system.weights is None else np.count_nonzero(system.weights)
         self._spare = kept - modes
+        self.is_exact = bool(self._spare >= _ENOUGH)
         self._root = np.sqrt(system.separable.modes.strength)
         self._bands = []
         if isinstance(operator, HadamardOperator):
             self._bands = _finest_bands(strength.reshape(operator.shape))
         self._long_scan = operator.kind == "scan" and operator.shape[1] >= 16 and modes >= 256
-        if self._spare < _ENOUGH and not self._bands and not self._long_scan:
+        if not self.is_exact and not self._bands and not self._long_scan:
             system.derived(SpectrumFloor)
 
-    def __call__(self, values: Array, amplitudes: Array, bound: Array) -> Array:
-        """σ for each image. An upper `bound` is taken where the readings allow it to be σ."""
+    def __call__(self, values: Array, amplitudes: Array, readings: Array) -> Array:
+        """σ for each image."""
         system = self._system
-        if self._spare >= _ENOUGH:
+        if self.is_exact:
             return self._from_spare_readings(values, amplitudes)
         if system.separable is not system:
             amplitudes = system.separable.modes.amplitudes(system.fill(values))
         if self._bands:
             tiles = [self._haar_details(amplitudes, band) for band in self._bands]
             details = np.concatenate(tiles, axis=1)
-            best, highest = _from_details(details)
+            best, highest = flattest(details)
             if details.shape[1] < 96 * TILE:
                 best = np.minimum(best, self._ceiling(amplitudes, details))
         elif self._long_scan:
             whitened = (amplitudes * self._root)[:, self._root[:, 0] > 0]
             # A fourth difference along the scan, whose taps' squares add up to 70.
-            best, highest = _from_details(np.diff(whitened, 4).mT / 70**0.5)
+            best, highest = flattest(np.diff(whitened, 4).mT / 70**0.5)
         else:
             best, highest = system.derived(SpectrumFloor)(amplitudes)
-        return np.where(np.isfinite(bound) & (bound <= 1.2 * highest), bound, best)
+        scatter, white = pair_noise(readings, system.patterns)
+        return np.where(white & (scatter <= 1.2 * highest), scatter, np.minimum(best, scatter))
 
     def _from_spare_readings(self, values: Array, amplitudes: Array) -> Array:
         """With more readings than modes, what no image can explain is noise."""
@@ -66,12 +69,14 @@ class NoiseEstimator:
     def _ceiling(self, amplitudes: Array, details: Array) -> Array:
         """In few tiles, even texture passes for noise. But a scene's details typically have a
         quarter of the power of those twice their size, and only the rest can be noise."""
-        band = self._bands[0]
-        wider = tuple(slice(2 * axis.start, None, 2 * axis.step) for axis in band)
-        shape = self._system.operator.shape
-        whitened = (amplitudes * self._root).reshape(-1, *shape)[:, *wider]
-        coarse = (np.abs(whitened) ** 2).sum(axis=(1, 2)) / max(whitened[0].size, 1)
-        fine = np.mean(np.abs(details) ** 2, axis=1)
+        down, across = (slice(2 * axis.start, None, 2 * axis.step) for axis in self._bands[0])
+        if not self._root.reshape(self._system.operator.shape)[down, across].any():
+            return np.full(len(details), np.inf)
+        median = 0.693 if np.iscomplexobj(details) else 0.455  # of a unit Gaussian's power
+        fine, coarse = (
+            np.median(np.abs(own) ** 2, axis=1) / median
+            for own in (details, self._haar_details(amplitudes, (down, across)))
+        )
         return np.sqrt(np.maximum(fine - (coarse - fine) / 3, fine / 30))
 
     def _haar_details(self, amplitudes: Array, band: tuple[slice, slice]) -> Array:
@@ -82,14 +87,6 @@ class NoiseEstimator:
         batch, rows, columns = whitened.shape
         details = transform(whitened.reshape(batch, -1)) / np.count_nonzero(root) ** 0.5
         return details.reshape(batch, -1, min(rows, 2), columns).mT.reshape(batch, -1)
-
-
-def _from_details(details: Array) -> Array:
-    """Tile a batch of details in their own order; a complex one is two real ones."""
-    flat = np.ascontiguousarray(details).reshape(len(details), -1)
-    gain = 2**0.5 if np.iscomplexobj(flat) else 1
-    flat = flat.view(float)
-    return gain * flattest(flat[:, : flat.shape[1] // TILE * TILE].reshape(len(flat), -1, TILE))
 
 
 def _finest_bands(strength: Array) -> list[tuple[slice, slice]]:

@@ -35,8 +35,12 @@ def _models() -> tuple[Array, Array]:
 
 
 def flattest(details: Array) -> Array:
-    """A best value and an upper bound of σ, from details laid out (batch, tiles, TILE)."""
-    power = np.einsum("btk,btk->bt", details, details) / TILE
+    """A best value and an upper bound of σ for each of a batch. Tiles follow the details' order."""
+    flat = np.ascontiguousarray(details).reshape(len(details), -1)
+    parts = 2 if np.iscomplexobj(flat) else 1
+    flat = flat.view(float)
+    tiles = flat[:, : flat.shape[1] // TILE * TILE].reshape(len(flat), -1, TILE)
+    power = np.einsum("btk,btk->bt", tiles, tiles) * (parts / TILE)
     quartile = np.partition(power, power.shape[1] // 4)[:, power.shape[1] // 4].copy()
     return _fit(power, quartile, *_models())
 

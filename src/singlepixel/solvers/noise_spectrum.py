@@ -32,7 +32,9 @@ def generic_modes(system: System) -> tuple[Array, Array, Array]:
     rows = dct(dct((modes.vectors[kept] * root).reshape(-1, height, width), -1), -2)
     fy, fx = np.ogrid[:height, :width]
     rows = rows.reshape(-1, height * width)
-    coloured = rows * ((1 + fy**2 + fx**2) ** -0.6).ravel()
+    colour = (1 + fy**2 + fx**2) ** -0.6
+    colour[0, 0] = 30  # the mean is far stronger than the rest, so it gets a component of its own
+    coloured = rows * colour.ravel()
     expected, vectors = np.linalg.eigh(coloured @ hermitian(coloured))
     rotation = np.zeros((len(rows), len(kept)), vectors.dtype)
     rotation[:, kept] = hermitian(vectors) * root.T

@@ -5,6 +5,7 @@ from numpy.typing import ArrayLike
 
 from singlepixel.errors import Array, InputError, finite_array
 from singlepixel.patterns.patterns import Patterns
+from singlepixel.solvers.noise_flat import TILE, flattest
 
 
 def checked_readings(readings: ArrayLike, patterns: Patterns) -> Array:
@@ -67,12 +68,14 @@ def photon_variances(counts: Array, patterns: Patterns) -> Array:
     return np.maximum(mean + trust * (own - mean), np.minimum(mean, 1))
 
 
-def pair_noise(readings: Array, patterns: Patterns) -> Array:
-    """An upper bound on a coefficient's noise from the scatter of pair sums; infinite if none.
+def pair_noise(readings: Array, patterns: Patterns) -> tuple[Array, Array]:
+    """A coefficient's noise from the scatter of pair sums, and whether that scatter is white.
 
-    Sums of an ideal rig are constant. Real ones also vary with time and with the pattern.
+    Sums of an ideal rig are constant. Real ones also vary with the pattern, which correlates
+    neighbours, and then their scatter is only an upper bound. It is infinite without pairs.
     """
-    if patterns.coding.name != "pairs" or len(patterns) < 16:
-        return np.full(len(readings), np.inf)
-    steps = np.diff(readings[:, ::2] + readings[:, 1::2])
-    return np.sqrt(np.mean(np.abs(steps) ** 2, axis=1) / 2)
+    if patterns.coding.name != "pairs" or len(patterns) < 4 * TILE + 2:
+        return np.full(len(readings), np.inf), np.zeros(len(readings), bool)
+    sums = readings[:, ::2] + readings[:, 1::2]
+    near, far = (np.median(np.abs(sums[:, lag:] - sums[:, :-lag]), axis=1) for lag in (1, 8))
+    return flattest(np.diff(sums, 2) / 6**0.5)[0], far <= near * (1.1 + 3 / len(patterns) ** 0.5)

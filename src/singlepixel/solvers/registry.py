@@ -19,24 +19,48 @@ METHODS = {
     "ngi": "correlation.Ngi",
     "tv": "tv.Tv",
     "bsbl": "bsbl.Bsbl",
+    "gaussian": "gaussian.Gaussian",
+    "patch": "patch.Patch",
+    "trained-prior": "trained_prior.TrainedPrior",
+    "fista": "fista.Fista",
+    "omp": "omp.Omp",
+    "learned": "learned.Learned",
+    "spgl1": "spg.SpgL1",
+    "spg-group": "spg.SpgGroup",
+    "spg-mmv": "spg.SpgMmv",
+    "sl0": "sl0.Sl0",
+    "bzap": "bzap.Bzap",
 }
 
 
 class Options(TypedDict, total=False):
     """Every method's options, for type checkers. docs/methods.md says which takes which."""
 
+    alpha: float
     basis: str | ArrayLike | None
     block_size: int | Sequence[int] | None
+    decay: float
     eta: float
+    fallback: bool
+    iterations: int
+    keep_prior: bool
     max_iterations: int
+    model: Any
     nonnegative: bool
+    refit: bool
+    residual: float | None
+    sparsity: int | None
+    step: float
+    steps: int | None
     tolerance: float
     warm_start: bool
     weight: float | None
 
 
-def make_solver(method: str, options: Mapping[str, Any]) -> Solver:
+def make_solver(method: str, options: Mapping[str, Any], *, check: bool = False) -> Solver:
     require_choice(method, "method", METHODS)
+    if method == "auto" and "model" in options:
+        method, options = "learned", {"fallback": True, **options}
     module, name = METHODS[method].split(".")
     solver: type[Solver] = getattr(import_module(f"singlepixel.solvers.{module}"), name)
     known = {field.name: field for field in fields(solver) if field.init}
@@ -48,4 +72,8 @@ def make_solver(method: str, options: Mapping[str, Any]) -> Solver:
             )
         if known[option].type is bool and value not in (True, False):
             raise OptionError(f"Expected {option} to be true or false, found {value!r}.")
+    if check:
+        from singlepixel.solvers.checked import Checked
+
+        return Checked(solver(**options))
     return solver(**options)

@@ -24,10 +24,7 @@ class DataStep:
         self._modes, self._shape = system.modes, system.operator.shape
         self._strength = system.typical_strength
         self.parts = 2 if np.iscomplexobj(amplitudes) else 1
-        # Weak modes may hold nothing but amplified noise, so they do not set the scale.
-        trust = np.minimum(system.modes.strength / self._strength, 1)
-        power = (np.abs(amplitudes) ** 2 * trust).reshape(len(amplitudes), -1).sum(axis=1)
-        self.scale = np.sqrt(power / system.operator.pixels) + 1e-150
+        self.scale = data.scale
         self.noise = np.minimum(
             data.noise / self.scale / self.parts**0.5, 1e6 * self._strength**0.5
         )

@@ -1,0 +1,105 @@
+"""`gaussian`: the posterior under a stationary prior whose spectrum is fitted to the readings."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from singlepixel.errors import Array
+from singlepixel.solvers.base import Data, Estimate, Solver
+from singlepixel.solvers.stationary.dense import DenseGeometry
+from singlepixel.solvers.stationary.evidence import Evidence, fit
+from singlepixel.solvers.stationary.geometry import Geometry, Posterior
+from singlepixel.solvers.stationary.scan import ScanGeometry
+from singlepixel.solvers.stationary.spectrum import NOISE
+from singlepixel.solvers.stationary.transform import TransformGeometry
+from singlepixel.solvers.system import System
+
+_GEOMETRIES: dict[str, Callable[[System], Geometry]] = {
+    "scan": ScanGeometry,
+    "dense": DenseGeometry,
+    "transform": TransformGeometry,
+}
+
+
+def _geometry(system: System) -> Geometry:
+    return _GEOMETRIES[system.operator.kind](system)
+
+
+class FittedPrior:
+    """The spectrum and the noise of one image, and the filter that they make."""
+
+    def __init__(self, data: Data) -> None:
+        self._system, values = data.system, data.values[0]
+        self.complex_field = np.iscomplexobj(values)
+        self.scale = float(data.scale[0])
+        # Rounding in a covariance matrix acts as noise of about this variance.
+        self._least = 1e-11 * data.system.typical_strength
+        groups = self._system.derived(_geometry).groups(values / self.scale)
+        self.theta, self.converged = fit(
+            Evidence(groups, self._system.operator.pixels, self._least),
+            float(data.noise[0]) / self.scale,
+            known=data.noise_is_certain,
+            tilt=self.complex_field and self._system.operator.kind == "scan",
+        )
+        self.noise = float(np.exp(self.theta[NOISE] / 2) * self.scale)
+
+    def posterior(self, system: System) -> Posterior:
+        if system is self._system:
+            return self._own_posterior
+        return self._posterior(system)
+
+    def _posterior(self, system: System) -> Posterior:
+        noise = np.exp(self.theta[NOISE]) + self._least
+        return system.derived(_geometry).posterior(
+            self.theta, noise, complex_field=self.complex_field
+        )
+
+    @cached_property
+    def _own_posterior(self) -> Posterior:
+        return self._posterior(self._system)
+
+    @cached_property
+    def std(self) -> Array:
+        return np.sqrt(self._own_posterior.variance()) * self.scale
+
+    def estimate(self, data: Data, *, std: bool = True) -> Estimate:
+        posterior, count = self.posterior(data.system), len(data.values)
+        image = posterior.mean(data.values / self.scale) * self.scale
+        return Estimate(
+            image,
+            self.converged and posterior.converged,
+            np.repeat(self.std[None], count, axis=0) if std else None,
+            {"spectrum": np.tile(self.theta[:NOISE], (count, 1))},
+            np.full(count, self.noise) if data.given_noise is None else data.given_noise,
+        )
+
+
+@dataclass(kw_only=True, eq=False)
+class Gaussian(Solver):
+    keep_prior: bool = False
+    _kept: FittedPrior | None = field(default=None, init=False)
+
+    @property
+    def remembers(self) -> bool:
+        return self.keep_prior and self._kept is None
+
+    def prepare(self, system: System) -> None:
+        super().prepare(system)
+        self.prepare_filter(system)
+
+    def prepare_filter(self, system: System) -> None:
+        """Prepare for a prior that was fitted elsewhere."""
+        system.derived(_geometry)
+
+    def __call__(self, data: Data) -> Estimate:
+        if self._kept is not None and self._kept.complex_field == np.iscomplexobj(data.values):
+            return self._kept.estimate(data)
+        estimates = []
+        for single in data.singles():
+            prior = FittedPrior(single)
+            estimates.append(prior.estimate(single))
+            if self.keep_prior and single.values.any():  # a dark frame teaches nothing
+                self._kept = prior
+        return Estimate.join(estimates)

@@ -1,0 +1,1 @@
+"""A stationary Gaussian prior: its spectrum, its fit, and its posterior under each kind."""

@@ -1,0 +1,172 @@
+"""Judging images without the truth, by how well they predict readings that were held back."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy.optimize import nnls
+
+from singlepixel.errors import Array
+from singlepixel.patterns.hadamard import HadamardOperator
+from singlepixel.patterns.operator import Operator
+from singlepixel.patterns.orders import sign_changes
+from singlepixel.solvers.base import Data
+from singlepixel.solvers.cosine import dct
+from singlepixel.solvers.system import System
+
+
+def _coarseness(operator: Operator) -> Array:
+    """The power that a generic scene's detail gives each pattern; none for the all-on one."""
+    if isinstance(operator, HadamardOperator):
+        u, v = sign_changes(operator.shape, operator.indices)
+        return (u + v > 0) / (1.0 + u + v) ** 2
+    rows = operator.rows()
+    rows = rows[..., None] if operator.kind == "scan" else rows
+    fy, fx = np.ogrid[: rows.shape[1], : rows.shape[2]]
+    power = np.abs(dct(dct(rows, -1), -2)) ** 2
+    detail = (power * ((fy + fx > 0) / (1.0 + fy**2 + fx**2))).sum(axis=(1, 2))
+    return detail * (detail > 1e-20 * power[:, 0, 0])
+
+
+def _ranked(system: System) -> tuple[Array, bool]:
+    """The patterns that may be held back, coarse to fine, and whether they differ much in that."""
+    coarseness = _coarseness(system.operator)
+    if system.weights is not None:
+        coarseness *= system.weights.reshape(len(coarseness), -1).any(axis=1)
+    ranked = np.argsort(-coarseness, kind="stable")[: np.count_nonzero(coarseness)]
+    if len(ranked) < (4 if system.operator.kind == "scan" else 8):
+        return ranked[:0], False
+    return ranked, coarseness[ranked[0]] > 10 * np.median(coarseness[ranked])
+
+
+def spread_folds(system: System) -> "Folds":
+    """Patterns of every scale, a twelfth at a time: the test of whether readings fit."""
+    ranked, graded = system.derived(_ranked)
+    ranked = ranked[3:] if graded else ranked  # without the coarsest, the problem is another one
+    size = min(max(len(ranked) // 12, 1), 1000)
+    wanted = 6 if system.operator.kind == "scan" else 80
+    count = min(-(-wanted // size), 4, len(ranked))
+    strata = np.linspace(0, len(ranked), size * count + 1).astype(int)
+    return Folds(system, ranked[np.random.default_rng(0).integers(strata[:-1], strata[1:])], count)
+
+
+def choosing_folds(system: System) -> "Folds":
+    """The test of which method is best. What graded patterns leave open is finer than they are,
+    so their finest are held back; filling a gap among them is another skill."""
+    ranked, graded = system.derived(_ranked)
+    if not graded:
+        return system.derived(spread_folds)
+    return Folds(system, ranked[-max(len(ranked) // 6, 1) :], 1)
+
+
+class Folds:
+    """The patterns `held`, dealt into `count` sets, and the system without each set.
+
+    A scan's neighbouring readings would give away a single one, so it holds back whole masks.
+    """
+
+    def __init__(self, system: System, held: Array, count: int) -> None:
+        operator = system.operator
+        weights = np.ones(operator.values_shape) if system.weights is None else system.weights
+        self.held, self._root = held, np.sqrt(weights)
+        self._mean_weights = weights / (weights.sum(axis=0) + 1e-300)
+        self._sets = [slice(fold, None, count) for fold in range(count)]
+        self.systems = []
+        for own in self._sets:
+            without = weights.copy()
+            without[held[own]] = 0
+            self.systems.append(System(system.patterns, without))
+        self._probes = [operator.take(held[own]) for own in self._sets]
+        self._flat = operator.forward(np.ones(operator.shape))
+        self._flat_weights = weights * self._flat.conj()
+        self._flat_weights /= (self._flat_weights * self._flat).real.sum(axis=0) + 1e-300
+
+    def split(self, data: Data) -> list[Data]:
+        return [replace(data, system=system) for system in self.systems]
+
+    def errors(self, data: Data, images: list[Array]) -> Array:
+        """Weighted errors (batch, held, ...) on the held-back readings, from each fold's images."""
+        errors = data.values[:, self.held]
+        for own, probe, image in zip(self._sets, self._probes, images, strict=True):
+            errors[:, own] -= probe.forward(image)
+        return errors * self._root[self.held]
+
+    def detail(self, data: Data) -> Array:
+        """What is there to predict: the errors of a flat image (or of a scan's flat columns), or
+        of the mean reading if that does better."""
+        values = data.values
+        flat = self._flat * (values * self._flat_weights).sum(axis=1, keepdims=True)
+        mean = (values * self._mean_weights).sum(axis=1, keepdims=True)
+        errors = np.array([(values - guess) * self._root for guess in (flat, mean)])
+        better = (np.abs(errors) ** 2).reshape(2, len(values), -1).sum(axis=2).argmin(axis=0)
+        return errors[better, np.arange(len(values))][:, self.held]
+
+
+def _flat(errors: Array) -> Array:
+    """(batch, real numbers)."""
+    return np.ascontiguousarray(errors).reshape(len(errors), -1).view(float)
+
+
+def _evened(errors: Array) -> Array:
+    """Factors that even out the size of errors from coarse to fine, for (batch, held, ...)."""
+    factors = np.empty(errors.shape)
+    for span in np.array_split(np.arange(errors.shape[1]), np.clip(errors.shape[1] // 16, 1, 8)):
+        own = errors[:, span]
+        size = np.sqrt(np.mean(np.abs(own) ** 2, axis=tuple(range(1, own.ndim)), keepdims=True))
+        factors[:, span] = 1 / (size + 1e-150)
+    return factors
+
+
+def best_shares(
+    errors: dict[str, Array], usual: dict[str, float], favoured: dict[str, Array]
+) -> dict[str, Array]:
+    """The shares, not negative and adding up to one, whose blend predicts best.
+
+    Few readings say little, so the shares are drawn toward the `usual` ones. Nor can readings
+    show differences far below their noise. So a specialist that is `favoured` for an image takes
+    it whole unless it is clearly worse, and one that is not must be clearly better to join.
+    """
+    names, stack = list(errors), np.array(list(errors.values()))
+    best = (np.abs(stack) ** 2).reshape(*stack.shape[:2], -1).sum(axis=2).argmin(axis=0)
+    factors = _evened(stack[best, np.arange(stack.shape[1])])
+    # Errors along a scan are far from independent.
+    repeats = max(stack[0, 0, 0].size / 16, 1) * (2 if np.iscomplexobj(stack) else 1)
+    columns = np.stack([_flat(own * factors) for own in stack], axis=-1) / repeats**0.5
+    centre = np.array([usual.get(name, 0.0) for name in names])
+    shares = np.zeros((len(columns), len(names)))
+    for i, own in enumerate(columns):
+        cost, allowed = (own**2).sum(axis=0), np.ones(len(names), bool)
+        for name, is_favoured in favoured.items():
+            k = names.index(name)
+            gap = own[:, k] ** 2 - own[:, cost.argmin()] ** 2
+            if is_favoured[i] and gap.sum() <= 2 * np.linalg.norm(gap) * repeats**0.5:
+                allowed = np.arange(len(names)) == k
+                break
+            allowed[k] = is_favoured[i] or cost[k] < 0.8 * np.delete(cost, k).min()
+        shares[i, allowed] = _blend(own[:, allowed], centre[allowed])
+    shares[shares < 0.04] = 0  # not worth their time
+    return dict(zip(names, (shares / shares.sum(axis=1, keepdims=True)).T, strict=True))
+
+
+def _blend(errors: Array, centre: Array) -> Array:
+    """Non-negative least squares, with a ridge toward `centre` and a heavy row for the sum."""
+    firm = 100 * (np.linalg.norm(errors, axis=0).min() + 1)
+    matrix = np.vstack([errors, np.eye(len(centre)) / 0.4, np.full(len(centre), firm)])
+    aim = centre / (centre.sum() or 1) / 0.4
+    return nnls(matrix, np.concatenate([np.zeros(len(errors)), aim, [firm]]))[0]
+
+
+def r_squared(errors: Array, detail: Array) -> Array:
+    return 1 - ((_flat(errors) ** 2).sum(axis=1) + 1e-300) / (
+        (_flat(detail) ** 2).sum(axis=1) + 1e-300
+    )
+
+
+def verdict(errors: Array, detail: Array) -> Array:
+    """Whether the predictions follow the held-back readings by more than chance would."""
+    factors = _evened(detail)
+    products = _flat((detail - errors) * factors) * _flat(detail * factors)
+    score = products.sum(axis=1) / (np.linalg.norm(products, axis=1) + 1e-300)
+    clear = score > 3
+    if detail.ndim == 3:  # one lucky mask would count once for each column
+        clear &= r_squared(errors * factors, detail * factors) > 0.15
+    return clear | ((score > 1.5) & (r_squared(errors, detail) > 0.2))
