@@ -8,6 +8,11 @@ _HOMES = {
     "InputError": "errors",
     "Patterns": "patterns.patterns",
     "Result": "result",
+    "Model": "solvers.model",
+    "train": "design.training",
+    "design_patterns": "design.designs",
+    "design_scan_masks": "design.designs",
+    "design_mdf": "design.mdf",
     "hadamard": "patterns.families",
     "load": "api",
     "prepare": "api",
@@ -17,16 +22,21 @@ _HOMES = {
     "simulate": "simulation",
     "speckle": "patterns.families",
 }
-_MODULES = ("files", "metrics", "plots", "scenes")
+_MODULES = ("files", "lab", "metrics", "plots", "scenes")
 
 if TYPE_CHECKING:
     from singlepixel import files as files
+    from singlepixel import lab as lab
     from singlepixel import metrics as metrics
     from singlepixel import plots as plots
     from singlepixel import scenes as scenes
     from singlepixel.api import load as load
     from singlepixel.api import prepare as prepare
     from singlepixel.api import reconstruct as reconstruct
+    from singlepixel.design.designs import design_patterns as design_patterns
+    from singlepixel.design.designs import design_scan_masks as design_scan_masks
+    from singlepixel.design.mdf import design_mdf as design_mdf
+    from singlepixel.design.training import train as train
     from singlepixel.errors import InputError as InputError
     from singlepixel.patterns.families import hadamard as hadamard
     from singlepixel.patterns.families import scan_masks as scan_masks
@@ -35,6 +45,7 @@ if TYPE_CHECKING:
     from singlepixel.progress import report_progress as report_progress
     from singlepixel.result import Result as Result
     from singlepixel.simulation import simulate as simulate
+    from singlepixel.solvers.model import Model as Model
 else:
     __all__ = [*_HOMES, *_MODULES]
 

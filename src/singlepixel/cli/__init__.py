@@ -9,7 +9,19 @@ from collections.abc import Sequence
 
 import typer
 
-from singlepixel.cli import demo, info, patterns, reconstruct, simulate
+from singlepixel.cli import (
+    bench,
+    demo,
+    design,
+    export,
+    info,
+    patterns,
+    reconstruct,
+    reproduce,
+    segment,
+    simulate,
+    train,
+)
 from singlepixel.cli.display import showing_progress
 
 app = typer.Typer(
@@ -24,6 +36,12 @@ app.command()(demo.demo)
 app.add_typer(patterns.app, name="patterns")
 app.command()(simulate.simulate)
 app.command(context_settings=reconstruct.SETTINGS)(reconstruct.reconstruct)
+app.command()(design.design)
+app.command()(train.train)
+app.command()(export.export)
+app.command()(segment.segment)
+app.command()(bench.bench)
+app.command()(reproduce.reproduce)
 app.command()(info.info)
 
 

@@ -166,7 +166,6 @@ def verdict(errors: Array, detail: Array) -> Array:
     factors = _evened(detail)
     products = _flat((detail - errors) * factors) * _flat(detail * factors)
     score = products.sum(axis=1) / (np.linalg.norm(products, axis=1) + 1e-300)
-    clear = score > 3
-    if detail.ndim == 3:  # one lucky mask would count once for each column
-        clear &= r_squared(errors * factors, detail * factors) > 0.15
-    return clear | ((score > 1.5) & (r_squared(errors, detail) > 0.2))
+    if detail.ndim == 3:  # one lucky mask would count once for each column, so ask for more
+        return (score > 1.5) & (r_squared(errors, detail) > 0.3)
+    return (score > 3) | ((score > 1.5) & (r_squared(errors, detail) > 0.2))
