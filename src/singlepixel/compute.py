@@ -16,12 +16,21 @@ Output = TypeVar("Output")
 
 THREADS: int = numba.config.NUMBA_NUM_THREADS
 _THREAD_NAME = "singlepixel"
+_OPTIONS = {
+    "nogil": True,
+    "fastmath": {"reassoc", "contract", "nsz", "arcp", "afn"},
+    "error_model": "numpy",
+}
 
 
 def kernel(function: Function) -> Function:
     """Compile a loop with Numba: cached on disk, free of the GIL, and free to use SIMD."""
-    flags = {"reassoc", "contract", "nsz", "arcp", "afn"}
-    return numba.njit(cache=True, nogil=True, fastmath=flags, error_model="numpy")(function)
+    return numba.njit(cache=True, **_OPTIONS)(function)
+
+
+def inlined(function: Function) -> Function:
+    """A part of a kernel that is compiled into each caller, where its constants are known."""
+    return numba.njit(forceinline=True, **_OPTIONS)(function)
 
 
 @cache

@@ -35,6 +35,14 @@ def _mix(shares: Named, arrays: Named) -> Array:
     return np.sum([(own.T * shares[n]).T for n, own in arrays.items() if n in shares], axis=0)
 
 
+def _large_and_lit(data: Data, images: Array) -> bool:
+    """Whether methods for scenes on black would only cost time. Small images try them anyway."""
+    if data.system.operator.kind != "transform" or images[0].size < 2**15:
+        return False
+    sample = np.abs(images[:, ::4, ::4])
+    return bool(np.quantile(sample, 0.3) > 0.1 * sample.mean())
+
+
 class Plan:
     """What the readings of one batch say about how to reconstruct it, and how far to trust that.
 
@@ -43,7 +51,7 @@ class Plan:
 
     def __init__(self, data: Data) -> None:
         self.priors = [FittedPrior(single) for single in data.singles()]
-        self._given = data.given_noise
+        self._system, self._given = data.system, data.given_noise
         self._noise = data.noise
         if not data.noise_is_certain:
             self._noise = np.array([prior.noise for prior in self.priors])
@@ -75,7 +83,10 @@ class Plan:
             # A start that is not TV's has few steps to smooth away, and much to lose.
             sharp = self._start["tv"] + self._start.get("tv-nonnegative", 0)
             strength = 0.22 ** np.clip(1 - sharp / 0.6, 0, 1)
-            return Patch().refine(data, _mix(self._start, images), strength=strength)
+            steps = Patch.iterations if data.system is self._system else 8  # a trial needs fewer
+            return Patch(iterations=steps).refine(
+                data, _mix(self._start, images), strength=strength
+            )
         return Tv(nonnegative=name == "tv-nonnegative")(data)
 
     def _validate(self, data: Data, folds: Folds) -> None:
@@ -91,6 +102,8 @@ class Plan:
             if data.system.operator.kind != "scan":  # a scan's prior knows single columns only
                 favoured["trained-prior"] = np.ones(len(data.values), bool)
         for name in track(names, "Comparing methods"):
+            if name in ("tv-nonnegative", "fista") and _large_and_lit(data, images[0]["tv"]):
+                continue
             if name == "patch":
                 self._start = best_shares(errors, _USUAL, favoured)
             estimates = [self._estimate(name, *own) for own in zip(parts, images, strict=True)]

@@ -6,7 +6,7 @@ the compiler turns the loops into SIMD without tests for overlap.
 
 import numpy as np
 
-from singlepixel.compute import kernel
+from singlepixel.compute import inlined, kernel
 from singlepixel.errors import Array
 
 SIDE, TILE = 8, 32
@@ -15,11 +15,12 @@ _GAP = _ROW + SIDE  # the same, with zeros in front
 _C1, _C2, _C3, _C4, _C5, _C6, _C7 = (np.float32(np.cos(k * np.pi / 16) / 2) for k in range(1, 8))
 _ONE = np.float32(1)
 _SIZE = SIDE * SIDE * TILE
+_RUN, _PITCH = SIDE * TILE, (SIDE + 2) * TILE  # a row of coefficients, bare and with a border
 _CONTEXT = np.float32(0.07)  # how far a coefficient's four neighbours vouch for it
 ABOVE, BEFORE = 3, 11  # the padding of a plane; sheared patches need more at the sides
 
 
-@kernel
+@inlined
 def _dct(
     source: Array, start: int, stride: int, out: Array, at: int, out_stride: int, count: int
 ) -> None:
@@ -45,7 +46,7 @@ def _dct(
             out[np.uint64(at + n + k * out_stride)] = result[k]
 
 
-@kernel
+@inlined
 def _idct(
     source: Array, start: int, stride: int, out: Array, at: int, out_stride: int, count: int
 ) -> None:
@@ -66,7 +67,7 @@ def _idct(
             out[np.uint64(at + n + k * out_stride)] = result[k]
 
 
-@kernel
+@inlined
 def _transform(plane: Array, top: int, left: int, shear: int, columns: Array, out: Array) -> None:
     """The coefficients [u, v, patch] of a tile of patches."""
     width = plane.shape[1]
@@ -75,7 +76,7 @@ def _transform(plane: Array, top: int, left: int, shear: int, columns: Array, ou
         _dct(columns, u * _ROW, 1, out, u * SIDE * TILE, TILE, TILE)
 
 
-@kernel
+@inlined
 def _transform_back(coefficients: Array, spread: Array, columns: Array) -> None:
     """Replace a tile's coefficients by the sum of its patches, SIDE rows of _ROW pixels."""
     for u in range(SIDE):
@@ -88,38 +89,51 @@ def _transform_back(coefficients: Array, spread: Array, columns: Array) -> None:
     _idct(columns, 0, _ROW, coefficients, 0, _ROW, _ROW)
 
 
-@kernel
+@inlined
 def _add_rows(rows: Array, stride: int, plane: Array, top: int, left: int, shear: int) -> None:
     for k in range(SIDE):
         for x in range(_ROW):
             plane[top + k, np.uint64(left + k * shear + x)] += rows[np.uint64(k * stride + x)]
 
 
-@kernel
+@inlined
 def _gains(energy: Array, gain: Array, weight: Array) -> None:
     """Each coefficient's gain, from its energy over the threshold's, and each patch's weight.
 
     The gain is a steep, smooth threshold. Sparse patches fit their basis, and weigh far more.
     """
+    # `energy` has a border of one coefficient, which mirrors its inside. The mean is always kept.
     for x in range(TILE):
-        energy[x], gain[x], weight[x] = 0, 1, 1  # the patch's mean is always kept
-    for k in range(1, SIDE * SIDE):
-        u, v = k // SIDE, k % SIDE
-        here = np.uint64(k * TILE)
-        up = np.uint64((k - SIDE if u else k + SIDE) * TILE)
-        down = np.uint64((k + SIDE if u < SIDE - 1 else k - SIDE) * TILE)
-        back = np.uint64((k - 1 if v else k + 1) * TILE)
-        on = np.uint64((k + 1 if v < SIDE - 1 else k - 1) * TILE)
-        for patch in range(TILE):
-            i = np.uint64(patch)
-            around = energy[up + i] + energy[down + i] + energy[back + i] + energy[on + i]
-            ratio = energy[here + i] + _CONTEXT * around
+        energy[_PITCH + TILE + x] = 0
+    for u in range(1, SIDE + 1):
+        row = energy[u * _PITCH :]
+        for x in range(TILE):
+            row[x], row[_RUN + TILE + x] = row[2 * TILE + x], row[_RUN - TILE + x]
+    for i in range(_PITCH):
+        energy[i] = energy[2 * _PITCH + i]
+        energy[(SIDE + 1) * _PITCH + i] = energy[(SIDE - 1) * _PITCH + i]
+    for u in range(SIDE):
+        near, own = energy[u * _PITCH :], gain[u * _RUN :]
+        for i in range(_RUN):
+            at = _PITCH + TILE + i
+            around = near[at - _PITCH] + near[at + _PITCH] + near[at - TILE] + near[at + TILE]
+            ratio = near[at] + _CONTEXT * around
             ratio *= ratio
-            own = _ONE - _ONE / (_ONE + ratio * ratio)
-            gain[here + i] = own
-            weight[i] += own * own
+            own[i] = _ONE - _ONE / (_ONE + ratio * ratio)
+    gain[:TILE] = 1
+    # Loops as short as a tile are unrolled and lose their SIMD, so rows are summed first.
+    for i in range(_RUN):
+        total = gain[i] * gain[i]
+        for u in range(1, SIDE):
+            total += gain[u * _RUN + i] * gain[u * _RUN + i]
+        weight[i] = total
     for x in range(TILE):
-        weight[x] = _ONE / (weight[x] * weight[x])
+        total = weight[x]
+        for v in range(1, SIDE):
+            total += weight[v * TILE + x]
+        total = _ONE / (total * total)
+        for v in range(SIDE):
+            weight[v * TILE + x] = total
 
 
 @kernel
@@ -131,8 +145,8 @@ def shrink(planes: Array, threshold: float, jobs: Array, out: Array) -> None:
     """
     parts, inverse = len(planes), np.float32(threshold**-2)
     coefficients = np.empty((parts, _SIZE), np.float32)
-    energy, gain = np.empty(_SIZE, np.float32), np.empty(_SIZE, np.float32)
-    weight, columns = np.empty(TILE, np.float32), np.empty(SIDE * _ROW, np.float32)
+    energy, gain = np.empty((SIDE + 2) * _PITCH, np.float32), np.empty(_SIZE, np.float32)
+    weight, columns = np.empty(_RUN, np.float32), np.empty(SIDE * _ROW, np.float32)
     spread = np.zeros((SIDE + 1) * _GAP, np.float32)
     for job in range(len(jobs)):
         top, shear = jobs[job, 0], jobs[job, 1]
@@ -142,14 +156,17 @@ def shrink(planes: Array, threshold: float, jobs: Array, out: Array) -> None:
             for part in range(parts):
                 own = coefficients[part]
                 _transform(planes[part], top, left, shear, columns, own)
-                for i in range(_SIZE):
-                    energy[i] += own[i] * own[i] * inverse
+                for u in range(SIDE):
+                    for i in range(_RUN):
+                        energy[(u + 1) * _PITCH + TILE + i] += (
+                            own[u * _RUN + i] * own[u * _RUN + i] * inverse
+                        )
             _gains(energy, gain, weight)
             for part in range(parts):
                 own = coefficients[part]
-                for k in range(SIDE * SIDE):
-                    for x in range(TILE):
-                        own[k * TILE + x] *= gain[k * TILE + x] * weight[x]
+                for u in range(SIDE):
+                    for i in range(_RUN):
+                        own[u * _RUN + i] *= gain[u * _RUN + i] * weight[i]
                 _transform_back(own, spread, columns)
                 _add_rows(own, _ROW, out[part], top, left, shear)
             columns[:_ROW] = 0

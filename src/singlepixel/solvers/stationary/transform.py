@@ -117,15 +117,15 @@ class _TransformPosterior(Posterior):
         # The power of the cosines that are half measured. A steep spectrum has far less there
         # than its slow cosines leak into the fine patterns.
         share = (self._seen / strength).clip(0, 1)
-        partly = share * (1 - share) + 1e-9
+        partly = (share * (1 - share)) ** 2 + 1e-12
         edge = strength * np.exp(np.sum(partly * np.log(spectrum)) / partly.sum())
         typical = np.median(self._diagonal[geometry.root > 0]) if geometry.root.any() else noise
-        self._steep = typical > 30 * (edge + noise)
+        self._steep = typical > 60 * (edge + noise)
         self._floor = max(noise, 0.03 * edge, 1e-4 * typical)
         signal = self._diagonal - noise
         self._give = signal / self._diagonal / (geometry.root**2 + 1e-300)
         # What is left must be small beside the noise, or beside the weakest readings.
-        self._tolerance = np.clip(0.01 * noise / typical, 1e-6, 1e-3)
+        self._tolerance = np.clip(0.03 * noise / typical, 2e-4, 2e-3)
 
     def _measure(self, codes: Array) -> Array:
         geometry = self._geometry
