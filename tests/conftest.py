@@ -14,4 +14,4 @@ def data():
     folder = os.environ.get("SINGLEPIXEL_DATA")
     if not folder or not Path(folder).is_dir():
         pytest.skip("needs the measured data: set SINGLEPIXEL_DATA to its folder")
-    return Path(folder)
+    return Path(folder).resolve()

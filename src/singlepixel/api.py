@@ -1,24 +1,42 @@
-"""`prepare` and `reconstruct`: checks, then decoding, then a solver."""
+"""`prepare` and `reconstruct`: corrections, then decoding, then a solver."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from singlepixel.compute import THREADS, in_threads, one_blas_thread
-from singlepixel.errors import Array, InputError, require_choice, require_memory
-from singlepixel.patterns.matrix import DenseOperator, MatrixOperator
+from singlepixel.compute import in_threads, one_blas_thread
+from singlepixel.errors import (
+    Array,
+    InputError,
+    finite_array,
+    positive_number,
+    require_choice,
+    require_memory,
+)
+from singlepixel.lab.corrections import Corrector
 from singlepixel.patterns.patterns import Patterns
 from singlepixel.patterns.storage import load_patterns
 from singlepixel.progress import track
 from singlepixel.result import Result
 from singlepixel.solvers.base import Data, Estimate
+from singlepixel.solvers.batches import Batcher
 from singlepixel.solvers.readings import broadcast_noise, checked_readings, photon_variances
 from singlepixel.solvers.registry import Options, make_solver
-from singlepixel.solvers.system import System
 from singlepixel.store import FilePath, stored_content
+
+
+class Settings(Options, total=False):
+    """The keywords of `reconstruct` that all methods share, with the methods' own options."""
+
+    noise_std: ArrayLike | None
+    noise: str
+    field: str | None
+    check: bool
+    correct: bool
+    dark: ArrayLike | None
+    saturation: float | None
 
 
 class Prepared:
@@ -28,11 +46,15 @@ class Prepared:
         self,
         patterns: Patterns,
         method: str,
-        noise_std: ArrayLike | None,
-        noise: str,
-        field: str | None,
-        check: bool,
-        options: Mapping[str, Any],
+        *,
+        noise_std: ArrayLike | None = None,
+        noise: str = "gaussian",
+        field: str | None = None,
+        check: bool = False,
+        correct: bool = True,
+        dark: ArrayLike | None = None,
+        saturation: float | None = None,
+        **options: Unpack[Options],
     ) -> None:
         if not isinstance(patterns, Patterns):
             raise InputError(
@@ -44,99 +66,83 @@ class Prepared:
             require_choice(field, "field", ("real", "complex"))
         if noise == "poisson" and noise_std is not None:
             raise InputError("Photon counts set their own noise. Leave out noise_std.")
-        require_memory(
-            200.0 * patterns.operator.pixels, "An image of this size", "Use fewer pixels."
-        )
+        size = 300.0 * patterns.operator.pixels
+        require_memory(size, "An image of this size", "Use fewer pixels.")
         self.patterns, self.method = patterns, method
         self._noise_std, self._noise, self._field = noise_std, noise, field
+        self._dark = None if dark is None else finite_array(dark, "dark")
         self._solver = make_solver(method, options, check=check)
-        operator = patterns.operator
-        self._split = field == "real" and operator.is_complex
-        if self._split:
-            assert isinstance(operator, MatrixOperator)
-            parts = np.concatenate([operator.matrix.real, operator.matrix.imag])
-            patterns = replace(patterns, operator=type(operator)(operator.shape, parts))
-        self._even = self._latest = System(patterns)
-        self._small = not isinstance(operator, MatrixOperator) or operator.matrix.size < 2**18
-        with one_blas_thread(self._small):
-            self._solver.prepare(self._even)
+        self._batcher = Batcher(patterns, field)
+        with one_blas_thread(self._batcher.is_small):
+            self._solver.prepare(self._batcher.even)
+            self._corrector = Corrector(
+                self._batcher.even,
+                saturation=None
+                if saturation is None
+                else positive_number(saturation, "saturation"),
+                automatic=correct,
+                with_prior=method not in ("gi", "dgi", "ngi") and "model" not in options,
+            )
 
-    def __call__(self, readings: ArrayLike) -> Result:
-        """Reconstruct (..., frames), or (..., frames, columns) for a scan."""
+    def __call__(
+        self,
+        readings: ArrayLike,
+        *,
+        reference: ArrayLike | None = None,
+        missing: ArrayLike | None = None,
+    ) -> Result:
+        """Reconstruct (..., frames), or (..., frames, columns) for a scan; see `reconstruct`."""
         readings = checked_readings(readings, self.patterns)
         batch = readings.shape[: -len(self.patterns.readings_shape)]
         size = 48.0 * np.prod(batch) * self.patterns.operator.pixels
         require_memory(size, "A batch of this many images", "Pass fewer at a time.")
-        chunks, gain = self._decode(readings, batch)
-        threaded = self._small and not self._solver.remembers
-        with one_blas_thread(self._small):
-            work = in_threads(self._solver, chunks) if threaded else map(self._solver, chunks)
-            estimates = [next(work) for _ in track(chunks, "Images")]
-        return self._result(chunks, estimates, batch, gain)
-
-    def _decode(self, readings: Array, batch: tuple[int, ...]) -> tuple[list[Data], float]:
-        """Chunks that each share a system, and a coefficient's noise variance over a reading's."""
-        patterns = self._even.patterns
         raw = readings.reshape(-1, *self.patterns.readings_shape)
-        variances, gain = None, patterns.coding.noise_gain
-        if self._noise == "poisson":
-            variances = photon_variances(raw, patterns)
-        elif self._noise_std is not None:
+        lost = np.zeros(raw.shape, bool)
+        if missing is not None:
+            lost = _spread(missing, "missing", readings.shape).reshape(raw.shape) != 0
+        if reference is not None:
+            reference = _spread(reference, "reference", readings.shape).reshape(raw.shape)
+            if (
+                np.iscomplexobj(reference)
+                or np.median(reference.reshape(len(raw), -1), axis=1).min() <= 0
+            ):
+                raise InputError(
+                    "Expected a reference that reads above zero. Remove its offset or sign."
+                )
+        dark = None if self._dark is None else _spread(self._dark, "dark", batch).ravel()
+        deviations = None
+        if self._noise_std is not None:
             deviations = broadcast_noise(self._noise_std, batch, readings.shape).reshape(raw.shape)
-            variances = patterns.coding.variances(deviations**2)
-        if self._field == "real" and (self._split or np.iscomplexobj(raw)):
-            # Half of complex noise lies in each part.
-            parts = (raw.real, raw.imag) if self._split else (raw.real,)
-            raw, gain = np.concatenate(parts, axis=1), gain / 2
-            if variances is not None:
-                variances = np.concatenate([variances / 2] * len(parts), axis=1)
-        else:
-            raw = raw.astype(complex if patterns.operator.is_complex else raw.dtype)
-        values = patterns.coding.decode(raw, patterns.operator, variances)
-        systems, noise = self._systems(variances, len(raw))
+            lost |= np.isinf(deviations)
 
-        # Dense patterns gain from wide matrix products, and the rest from staying in the cache.
-        most = (
-            256
-            if isinstance(patterns.operator, DenseOperator)
-            else 2**15 // patterns.operator.pixels
-        )
-        most = min(most, -(-len(raw) // THREADS)) if self._small else most
-        size = 1 if self._solver.remembers or len(set(systems)) > 1 else max(most, 1)
-        spans = [slice(start, start + size) for start in range(0, len(raw), size)]
-        return [
-            Data(
-                systems[span.start], raw[span], values[span], None if noise is None else noise[span]
+        solver, batcher, coding = self._solver, self._batcher, self.patterns.coding
+        with one_blas_thread(batcher.is_small):
+            mended = self._corrector(raw, lost, dark, reference)
+            variances = None
+            if self._noise == "poisson":
+                variances = photon_variances(raw, self.patterns)
+            elif deviations is not None:
+                finite = np.isfinite(deviations)
+                usual = deviations[finite].max(initial=0)
+                variances = coding.variances(np.where(finite, deviations, usual) ** 2)
+            if variances is not None and mended.gain is not None:
+                variances = variances * coding.variances(mended.gain**-2) / coding.noise_gain
+            chunks, gain = batcher(
+                mended.readings, variances, mended.missing, singly=solver.remembers
             )
-            for span in spans
-        ], gain
-
-    def _systems(self, variances: Array | None, count: int) -> tuple[list[System], Array | None]:
-        """Each image's system, and its mean noise if that is known."""
-        if variances is None:
-            return [self._even] * count, None
-        systems, noise = [], np.zeros(count)
-        for i, own in enumerate(variances):
-            kept = np.isfinite(own)
-            if not kept.any():
-                raise InputError("Expected a finite noise_std for some readings, found none.")
-            mean = own[kept].mean()
-            noise[i] = np.sqrt(mean)
-            if own.min() == own.max():
-                systems.append(self._even)
-                continue
-            weights = 1 / np.maximum(own / (mean or 1), 1e-6)
-            latest = self._latest.weights
-            if latest is None or not np.allclose(weights, latest, rtol=1e-9, atol=0):
-                self._latest = System(self._even.patterns, weights)
-            systems.append(self._latest)
-        return systems, noise
+            threaded = batcher.is_small and not solver.remembers
+            work = in_threads(solver, chunks) if threaded else map(solver, chunks)
+            estimates = [next(work) for _ in track(chunks, "Images")]
+        return self._result(chunks, Estimate.join(estimates), mended.report, batch, gain)
 
     def _result(
-        self, chunks: list[Data], estimates: list[Estimate], batch: tuple[int, ...], gain: float
+        self,
+        chunks: list[Data],
+        whole: Estimate,
+        corrections: Mapping[str, Array],
+        batch: tuple[int, ...],
+        gain: float,
     ) -> Result:
-        whole = Estimate.join(estimates)
-
         def noise_std() -> Any:
             noise = (
                 np.concatenate([d.noise for d in chunks]) if whole.noise is None else whole.noise
@@ -144,6 +150,8 @@ class Prepared:
             return _with_batch(noise / gain**0.5, batch)
 
         image, details = _with_batch(whole.image, batch), _with_batch(whole.details, batch)
+        if corrections:
+            details["corrections"] = _with_batch(corrections, batch)
         blend = details.get("blend", {self.method: 1})
         return Result(
             image=image.astype(complex, copy=False) if self._field == "complex" else image,
@@ -157,6 +165,16 @@ class Prepared:
         )
 
 
+def _spread(values: ArrayLike, name: str, shape: tuple[int, ...]) -> Array:
+    array = finite_array(values, name)
+    try:
+        return np.broadcast_to(array, shape)
+    except ValueError:
+        raise InputError(
+            f"Expected {name} with a shape that broadcasts to {shape}, found {array.shape}."
+        ) from None
+
+
 def _with_batch(value: Any, batch: tuple[int, ...]) -> Any:
     """An array, or a dict of them, with the caller's batch axes in place of the flat one."""
     if isinstance(value, dict):
@@ -167,19 +185,10 @@ def _with_batch(value: Any, batch: tuple[int, ...]) -> Any:
     return shaped if shaped.ndim else shaped.item()
 
 
-def prepare(
-    patterns: Patterns,
-    method: str = "auto",
-    *,
-    noise_std: ArrayLike | None = None,
-    noise: str = "gaussian",
-    field: str | None = None,
-    check: bool = False,
-    **options: Unpack[Options],
-) -> Prepared:
+def prepare(patterns: Patterns, method: str = "auto", **settings: Unpack[Settings]) -> Prepared:
     """Do the work that depends on the patterns alone, for any number of reconstructions.
 
-    The arguments are those of `reconstruct`.
+    The arguments are those of `reconstruct`, but `reference` and `missing` go with each call.
 
     Examples
     --------
@@ -189,7 +198,7 @@ def prepare(
     >>> solve(spx.simulate(np.ones((3, 8, 8)), patterns)).image.shape
     (3, 8, 8)
     """
-    return Prepared(patterns, method, noise_std, noise, field, check, options)
+    return Prepared(patterns, method, **settings)
 
 
 def reconstruct(
@@ -197,11 +206,9 @@ def reconstruct(
     patterns: Patterns,
     method: str = "auto",
     *,
-    noise_std: ArrayLike | None = None,
-    noise: str = "gaussian",
-    field: str | None = None,
-    check: bool = False,
-    **options: Unpack[Options],
+    reference: ArrayLike | None = None,
+    missing: ArrayLike | None = None,
+    **settings: Unpack[Settings],
 ) -> Result:
     """The image behind these readings.
 
@@ -219,6 +226,17 @@ def reconstruct(
         By default the image is complex when the readings are.
     check : bool
         Also predict held-back readings, for `r2` and `fits`. "auto" always does.
+    correct : bool
+        Undo drift and a dark offset, and leave out dropped and saturated readings, where the
+        readings show them. On by default; `details["corrections"]` reports what was done.
+    dark : float or (...), optional
+        What the detector reads in the dark, if you have measured it.
+    saturation : float, optional
+        Readings of this size or more are left out.
+    reference : array, optional
+        A reference detector's value at each reading.
+    missing : array of bool, optional
+        Readings to leave out.
 
     Examples
     --------
@@ -232,7 +250,7 @@ def reconstruct(
     """
     if isinstance(patterns, Patterns):  # a wrong count is refused before any long preparation
         readings = checked_readings(readings, patterns)
-    return Prepared(patterns, method, noise_std, noise, field, check, options)(readings)
+    return Prepared(patterns, method, **settings)(readings, reference=reference, missing=missing)
 
 
 def load(path: FilePath) -> Any:

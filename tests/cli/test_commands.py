@@ -6,22 +6,13 @@ import pytest
 from PIL import Image
 
 import singlepixel as spx
-from singlepixel.cli import display, main
+from singlepixel.cli import display
 from singlepixel.cli.options import parse_keywords
 from singlepixel.progress import track
 
 
 @pytest.fixture
-def run(tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
-
-    def run(line, status=0):
-        with pytest.raises(SystemExit) as stopped:
-            main(line.split())
-        printed = capsys.readouterr()
-        assert stopped.value.code == status, printed.err
-        return printed.err if status else printed.out
-
+def run(run):
     run("patterns hadamard --size 16x32 -o p.h5")
     run("simulate slits --patterns p.h5 -o y.csv")
     return run

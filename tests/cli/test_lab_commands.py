@@ -1,22 +1,8 @@
 import numpy as np
-import pytest
+from scipy.linalg import hadamard
 
 import singlepixel as spx
-from singlepixel.cli import main
-
-
-@pytest.fixture
-def run(tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
-
-    def run(line, *more, status=0):
-        with pytest.raises(SystemExit) as stopped:
-            main([*line.split(), *map(str, more)])
-        printed = capsys.readouterr()
-        assert stopped.value.code == status, printed.err
-        return printed.err if status else printed.out
-
-    return run
+from tests.files.test_spectra import BANDS, CUBE, write_spas
 
 
 def test_from_the_simulated_bench_to_a_picture(run, tmp_path):
@@ -37,7 +23,62 @@ def test_export(run, tmp_path):
 
 
 def test_the_measured_trace_in_three_commands(run, data):
-    run("patterns hadamard --size 32 --order walsh -o p.h5")
+    run("patterns hadamard --size 32 --order walsh --column-major -o p.h5")
     (path,) = (data / "light_sensor_trace").glob("*.csv")
     assert "warning" not in run("segment -p p.h5 --column 0 -o y.npy", path)
     run("reconstruct y.npy -p p.h5 --method inverse -o a.png")
+    assert "do not fit" not in run("reconstruct y.npy -p p.h5 -o b.png")
+
+
+def test_the_measured_chart_in_two_commands(run, data):
+    run("patterns hadamard --size 64 --order zigzag --coding pairs -o p.h5")
+    printed = run("reconstruct -p p.h5 -o a.png -o a.npy", data / "hadamard_dmd/usaf1_271125.txt")
+    assert "8 readings left out" in printed and "drift" in printed and "do not fit" not in printed
+    chart = np.load("a.npy")
+    assert chart[38:49, 7:17].mean() > 10 * chart[20:32, 2:28].mean()  # the chart's solid square
+
+
+def test_measured_patterns_and_readings_from_one_file(run, data):
+    path = data / "explicit_patterns/Car_boat_roi_1_data.mat"
+    run("patterns import --size 32 -o p.h5", path)
+    assert "do not fit" not in run("reconstruct -p p.h5 -o a.png -o a.npy", path)
+    readings, frames = (spx.files.read_array(path, key=key) for key in ("data", "vecs"))
+    assert np.corrcoef(np.load("a.npy").ravel(), readings.ravel() @ frames)[0, 1] > 0.9
+
+
+def test_measured_photon_counts_in_two_commands(run, data):
+    (path,) = (data / "photon_counts").glob("*.npy")
+    run("patterns hadamard --size 32 --order natural -o p.h5")
+    printed = run("reconstruct -p p.h5 --noise poisson -o a.png -o a.npy", path)
+    assert not any(word in printed for word in ("left out", "drift", "do not fit"))
+    plain = np.load(path) @ [1, -1] @ hadamard(1024)
+    assert np.corrcoef(np.load("a.npy").ravel(), plain)[0, 1] > 0.9
+
+
+def test_an_acquisition_needs_no_patterns_file(run, tmp_path):
+    write_spas(tmp_path, range(64))
+    run("reconstruct cat_spectraldata.npz --method inverse -o cube.h5")
+    cube = spx.load("cube.h5")
+    np.testing.assert_allclose(cube.image, CUBE, atol=1e-9)
+    assert cube.details["wavelengths"].tolist() == BANDS
+    np.save("y.npy", np.ones(8))
+    assert "--patterns" in run("reconstruct y.npy -o a.png", status=2)
+
+
+def test_a_reference_column(run):
+    run("patterns hadamard --size 16 --coding signed -o p.h5")
+    scene, source = spx.scenes.letters(16), np.linspace(2, 1, 256)
+    table = np.c_[spx.simulate(scene, spx.load("p.h5")) * source / 2, source]
+    np.savetxt("y.csv", table, delimiter=",", header="signal,laser", comments="")
+    assert "50.0%" in run("reconstruct y.csv -p p.h5 --reference laser --method inverse -o a.npy")
+    np.testing.assert_allclose(np.load("a.npy"), scene, atol=1e-6)
+
+
+def test_a_model_from_training_to_a_picture(run):
+    np.save("set.npy", [spx.scenes.points(8, 2, seed=seed) for seed in range(60)])
+    run("train set.npy --count 30 --steps 20 -o model.h5")
+    np.save("y.npy", spx.simulate(np.load("set.npy")[0], spx.load("model.h5").patterns))
+    assert "learned" in run(
+        "reconstruct y.npy -p model.h5 --method learned --model model.h5 -o a.npy"
+    )
+    assert np.load("a.npy").shape == (8, 8)

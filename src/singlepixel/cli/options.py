@@ -55,10 +55,11 @@ def parse_keywords(words: Sequence[str]) -> dict[str, Any]:
             raise spx.InputError(f"Expected an option like --weight 0.1, found {word!r}.")
         name, equals, value = word[2:].partition("=")
         name = name.replace("-", "_")
+        parse = str if name == "model" else parse_value  # the method opens that file itself
         if equals:
-            keywords[name] = parse_value(value)
+            keywords[name] = parse(value)
         elif pending and not pending[0].startswith("--"):
-            keywords[name] = parse_value(pending.pop(0))
+            keywords[name] = parse(pending.pop(0))
         else:
             keywords[name.removeprefix("no_")] = not name.startswith("no_")
     return keywords

@@ -84,7 +84,7 @@ def train(
     if find_spec("torch") is None:
         raise InputError(
             "Training needs PyTorch, which is not installed. Install the `train` extra: "
-            "pip install 'singlepixel[train]'. A trained model runs without it."
+            "pip install torch. A trained model runs without it."
         )
     rng = np.random.default_rng(seed)
     peak = float(max(stack.max(), -stack.min()))

@@ -5,15 +5,18 @@ from singlepixel.files.companions import read_noise, read_reference
 from singlepixel.files.frames import read_patterns, read_scan_masks
 from singlepixel.files.readings import read_readings
 from singlepixel.files.results import read_result
+from singlepixel.files.runs import Run, read_run
 from singlepixel.files.scene import find_scene, read_scene
 from singlepixel.files.spectra import Acquisition, is_acquisition, read_acquisition
 from singlepixel.files.summary import describe, describe_result
 from singlepixel.files.text_tables import TextFormat
 from singlepixel.files.traces import Trace, read_trace
+from singlepixel.files.training import read_training_images
 from singlepixel.files.writing import check_outputs, write_readings, write_result
 
 __all__ = [
     "Acquisition",
+    "Run",
     "TextFormat",
     "Trace",
     "check_outputs",
@@ -28,9 +31,11 @@ __all__ = [
     "read_readings",
     "read_reference",
     "read_result",
+    "read_run",
     "read_scan_masks",
     "read_scene",
     "read_trace",
+    "read_training_images",
     "write_readings",
     "write_result",
 ]

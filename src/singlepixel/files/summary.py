@@ -1,5 +1,7 @@
 """Say in a few lines what a file or a result holds."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -42,12 +44,14 @@ def describe(path: FilePath, *, text: TextFormat | None = None) -> dict[str, str
     return lines or {"arrays": "none"}
 
 
-def describe_result(result: Result) -> dict[str, str]:
+def describe_result(result: Result, *, noise: bool = True) -> dict[str, str]:
     """Describe a result: its size, method and noise, and any doubts about it.
 
     Parameters
     ----------
     result : Result
+    noise : bool
+        Whether to give the noise, which a linear method estimates only when asked.
 
     Returns
     -------
@@ -60,9 +64,13 @@ def describe_result(result: Result) -> dict[str, str]:
         lines["batch"] = f"{'×'.join(map(str, batch))} images"
     lines["method"] = result.method
     if blend := result.details.get("blend"):
-        shares = (f"{name} {np.mean(share):.0%}" for name, share in blend.items())
+        shares = (f"{name} {np.mean(share):.0%}" for name, share in blend.items() if np.any(share))
         lines["method"] += f" (blend: {', '.join(shares)})"
-    lines["noise"] = f"{_span(result.noise_std)} (standard deviation of one reading)"
+    if np.any(result.details.get("blend", {}).get("auto", 0)):
+        lines["model"] = "The readings are unlike the training set, so a general method was used."
+    lines |= _describe_corrections(result.details.get("corrections", {}))
+    if noise:
+        lines["noise"] = f"{_span(result.noise_std)} (standard deviation of one reading)"
     if result.r2 is not None:
         lines["r2"] = f"{_span(result.r2)} (share of held-back readings' power predicted)"
     if not result.converged:
@@ -72,8 +80,22 @@ def describe_result(result: Result) -> dict[str, str]:
         lines["warning"] = (
             f"The readings{f' of {failed} of the images' if batch else ''} do not fit the "
             "patterns, so do not trust the picture. The order or the coding may be wrong, or "
-            "the readings may be noise alone."
+            "the readings too few or too noisy. `singlepixel diagnose` tries other conventions."
         )
+    return lines
+
+
+def _describe_corrections(corrections: dict[str, Any]) -> dict[str, str]:
+    lines = {}
+    if np.any(offset := corrections.get("offset", 0)):
+        lines["offset"] = f"{_span(offset)}, removed"
+    if np.any(drift := corrections.get("drift", 0)):
+        lines["drift"] = f"the source changed by {np.max(drift):.1%}, corrected"
+    for fault in ("dropped", "saturated"):
+        if (found := np.argwhere(np.atleast_1d(corrections.get(fault, False)))).size:
+            places = np.unique(found[:, -1])
+            listed = ", ".join(map(str, places[:8])) + (", ..." if len(places) > 8 else "")
+            lines[fault] = f"{len(found)} readings left out (at {listed}, counting from 0)"
     return lines
 
 

@@ -132,7 +132,7 @@ def _tdms_channels(path: Path) -> _Channels:
         from nptdms import TdmsFile
     except ImportError as error:
         raise InputError(
-            f"Reading {path} needs npTDMS. Install it: pip install 'singlepixel[tdms]'."
+            f"Reading {path} needs npTDMS. Install it: pip install npTDMS."
         ) from error
 
     def load(group: str, name: str) -> Array:

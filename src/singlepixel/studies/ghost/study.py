@@ -85,7 +85,7 @@ def _left_out(results: Results) -> list[str]:
         )
     elif find_spec("torch") is None:
         notes.append(
-            'The learned decoder. It needs PyTorch to train: pip install "singlepixel[train]".'
+            'The learned decoder. It needs PyTorch to train: pip install torch.'
         )
     if "faces" not in results.scenes:
         notes.append(f"Figure 6. Put {FREY_SOURCE}, in a folder, and name it with --data.")

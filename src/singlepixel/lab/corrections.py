@@ -1,0 +1,171 @@
+"""Corrections of raw readings: a dark offset, source drift, and dropped or saturated readings.
+
+Each is made only where the readings show it clearly, so faultless readings pass unchanged.
+"""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from singlepixel.errors import Array
+from singlepixel.lab.drift import fit_trend, reference_gain, scatter
+from singlepixel.lab.offset import OffsetEstimator
+from singlepixel.lab.witnesses import Witnesses
+from singlepixel.solvers.system import System
+
+
+@dataclass
+class Corrected:
+    """A batch of readings, (batch, frames, ...), and what was done to them."""
+
+    readings: Array
+    missing: Array  # readings to leave out
+    gain: Array | None = None  # what they were divided by
+    report: dict[str, Array] = field(default_factory=dict)
+
+
+class Corrector:
+    """Without `automatic`, only what the user gives is used: a `saturation` or dark level, or a
+    reference detector. Without `with_prior`, nothing is diagonalised."""
+
+    def __init__(
+        self,
+        system: System,
+        *,
+        saturation: float | None,
+        automatic: bool,
+        with_prior: bool,
+    ) -> None:
+        self._system, self._saturation = system, saturation
+        self._seen = Witnesses(system.patterns)
+        self._automatic = automatic and self._seen.any
+        self._fit_offset = automatic and with_prior and self._seen.hides_offset
+
+    def __call__(
+        self, readings: Array, missing: Array, dark: Array | None, reference: Array | None
+    ) -> Corrected:
+        automatic = self._automatic and not np.iscomplexobj(readings)
+        known = (dark, self._saturation, reference)
+        if not automatic and all(level is None for level in known):
+            return Corrected(readings, missing)
+        seen, count = self._seen, len(readings)
+        saturated = np.zeros(readings.shape, bool)
+        if self._saturation is not None:
+            saturated = np.abs(readings) >= self._saturation
+        elif automatic:
+            saturated = seen.piled_up(readings)
+        fit_offset = self._fit_offset and dark is None
+        if dark is None:
+            dark = seen.dark_level(readings, missing) if automatic else np.zeros(count)
+            if automatic and seen.steps == 1 and not seen.dark_frames.any() and seen.all_on[0]:
+                dark = np.array(list(map(seen.all_on_excess, readings, missing | saturated)))
+                saturated[:, 0] |= dark * np.sign(readings[:, 0]) > 0.5 * np.abs(readings[:, 0])
+                dark[saturated[:, 0]] = 0
+        levels = np.ascontiguousarray((readings.T - dark).T)
+        gain, dropped = np.ones(readings.shape), np.zeros(readings.shape, bool)
+        if reference is not None:
+            dropped = (0.1 * np.median(reference.reshape(count, -1), axis=1) > reference.T).T
+            for i in range(count):
+                gain[i] = self._from_reference(reference[i], dropped[i], levels[i], automatic)
+            levels = levels / gain
+        missing = missing | saturated | dropped
+        if automatic:
+            for i in range(count):
+                self._mend(levels[i], gain[i], dropped[i], saturated[i], missing[i], reference)
+            if fit_offset:
+                dark = dark + self._remove_offset(levels, gain, missing)
+        flat = gain.reshape(count, -1)
+        drift = 1 - flat.min(axis=1) / flat.max(axis=1)
+        report = {"offset": dark, "drift": drift, "dropped": dropped, "saturated": saturated}
+        return Corrected(levels, missing, gain if drift.any() else None, report)
+
+    def _from_reference(self, reference: Array, dark: Array, levels: Array, compare: bool) -> Array:
+        lit = np.where(dark, np.median(reference), reference)
+        if reference.ndim > 1:  # a scan's order in time is not known
+            return lit / np.median(lit)
+        return reference_gain(lit, self._seen.steady(levels) if compare else None)
+
+    def _mend(
+        self,
+        levels: Array,
+        gain: Array,
+        dropped: Array,
+        saturated: Array,
+        missing: Array,
+        reference: Array | None,
+    ) -> None:
+        """Undo one image's drift and find its faulty readings, all in place."""
+        seen, steps = self._seen, self._seen.steps
+        lost = missing.reshape(-1, steps).any(axis=1)
+        steady = seen.steady(levels)
+        series, usable = (levels, seen.repeated & ~missing) if steady is None else (steady, ~lost)
+        sign = np.sign(np.median(series[usable])) if np.count_nonzero(usable) >= 4 else 0
+        if not sign:
+            return
+        times, frames = np.linspace(-1, 1, len(series)), np.linspace(-1, 1, len(levels))
+        trend, is_drift = fit_trend(times[usable], sign * series[usable], frames)
+        if trend.min() <= 0:
+            return
+        if is_drift and reference is None:
+            gain[:] = trend / trend[0]
+            levels /= gain
+            trend[:] = trend[0]
+        if (steady := seen.steady(levels)) is None:
+            return
+        expected = sign * trend[::steps]
+        deviation = steady / expected - 1
+        spread = scatter(deviation[~lost])
+        low = seen.too_low(deviation, spread) & ~lost
+        if steps == 1:
+            dropped |= low
+            missing |= low
+            lost = seen.all_on & missing  # the others tell what the all-on frame read
+            levels[lost], missing[lost] = expected[lost], False
+        else:
+            self._mend_steps(levels, expected, spread, low, dropped, saturated, missing)
+
+    def _mend_steps(
+        self,
+        levels: Array,
+        expected: Array,
+        spread: float,
+        low: Array,
+        *masks: Array,
+    ) -> None:
+        """Blame a frame in each pattern whose sum is too low, and save the strong patterns."""
+        seen = self._seen
+        shares = levels.reshape(len(low), -1) / expected[:, None]
+        dropped, saturated, missing = (mask.reshape(shares.shape) for mask in masks)
+        # A clipped reading is the largest of the run, and its pattern's sum falls short.
+        top = shares * np.abs(expected[:, None]) >= np.abs(levels).max() * (1 - 1e-9)
+        if (
+            self._saturation is None
+            and np.count_nonzero(low & seen.all_on)
+            and top[seen.all_on].any()
+        ):
+            saturated |= top & (shares > 0.55) & low[:, None]
+        low &= ~saturated.any(axis=1)
+        darkest = (shares < 0.1) | (shares == shares.min(axis=1, keepdims=True))
+        dropped |= low[:, None] & darkest
+        missing |= dropped | saturated
+        for at in np.flatnonzero(missing.any(axis=1)):
+            rest = 1 - shares[at, ~missing[at]].sum()
+            if seen.all_on[at]:  # its readings are known from the other patterns' sums
+                shares[at] = seen.all_on_shares
+            elif seen.steps == 2 and missing[at].sum() == 1 and abs(rest - 0.5) > 5 * spread:
+                shares[at, missing[at]] = rest  # the other reading of the pair serves alone
+            else:
+                continue
+            levels.reshape(shares.shape)[at], missing[at] = shares[at] * expected[at], False
+
+    def _remove_offset(self, levels: Array, gain: Array, missing: Array) -> Array:
+        offset, whole = np.zeros(len(levels)), ~missing.any(axis=1)
+        if whole.any():
+            offset[whole] = self._system.derived(OffsetEstimator)(levels[whole])
+        for i in np.flatnonzero(~whole & ((~missing).sum(axis=1) >= 64)):
+            kept = np.flatnonzero(~missing[i])
+            offset[i] = OffsetEstimator(System(self._system.patterns[kept]))(levels[None, i, kept])[
+                0
+            ]
+        levels -= offset[:, None]
+        return offset * gain.mean(axis=1)
