@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from singlepixel.errors import Array, InputError, finite_array, positive_number, require_memory
+from singlepixel.patterns.codings import ReferenceSteps
 from singlepixel.patterns.patterns import Patterns
 from singlepixel.solvers.readings import broadcast_noise
 
@@ -22,7 +23,8 @@ def simulate(
     Parameters
     ----------
     scene : (..., height, width)
-        Real or complex. Complex readings get circular complex noise.
+        Real or complex. Complex readings get circular complex noise. With phase steps the
+        readings are the real intensities |R + y·e^iφ|²/2R, for a reference beam R = Σ|scene|.
     snr_db : float, optional
         Each image's mean |reading|² over the variance of Gaussian noise, in dB.
     noise_std : float or array, optional
@@ -51,11 +53,15 @@ def simulate(
     batch = images.shape[:-2]
     size = 48 * np.prod((*batch, *patterns.readings_shape), dtype=float)
     require_memory(size, "Simulating these scenes", "Pass fewer at a time.")
-    readings = patterns.forward(images)
+    readings, totals = patterns.forward(images), images.sum(axis=(-2, -1))
+    if isinstance(patterns.coding, ReferenceSteps):
+        reference = np.abs(images).sum(axis=(-2, -1))
+        readings += _background(images, patterns, reference[..., None])
+        totals = 2 * reference
     random = np.random.default_rng(seed)
     axes = tuple(range(len(batch), readings.ndim))
     if photons is not None:
-        totals = np.expand_dims(images.sum(axis=(-2, -1)), axes)
+        totals = np.expand_dims(totals, axes)
         return _count_photons(readings, totals, positive_number(photons, "photons"), random)
     if snr_db is not None:
         power = np.mean(np.abs(readings) ** 2, axis=axes, keepdims=True)
@@ -68,6 +74,12 @@ def simulate(
     if np.iscomplexobj(readings):
         noise = (noise + 1j * random.standard_normal(readings.shape)) / np.sqrt(2)
     return readings + deviation * noise
+
+
+def _background(images: Array, patterns: Patterns, reference: Array) -> Array:
+    """The part of |R + y·e^iφ|²/2R that does not change with φ."""
+    ratio = np.abs(patterns.operator.forward(images)) / np.where(reference > 0, reference, np.inf)
+    return np.repeat(reference * (1 + ratio**2) / 2, patterns.coding.frames_per_pattern, axis=-1)
 
 
 def _count_photons(

@@ -29,6 +29,7 @@ Source = Annotated[Path, Argument(help="An array file, a text table, a picture o
 Layout = Annotated[
     str | None, Option(help="frames-first or frames-last: the axis that counts the patterns.")
 ]
+_STEPS = "or phase steps against a reference beam: steps-3, steps-4, each also with -reversed."
 
 
 @app.command()
@@ -44,13 +45,26 @@ def hadamard(
         ),
     ] = "zigzag",
     coding: Annotated[
-        str, Option(help="pairs (each 0/1 pattern, then its complement), plain or signed.")
+        str, Option(help=f"pairs (each 0/1 pattern, then its complement), plain, signed, {_STEPS}")
     ] = "pairs",
+    column_major: Annotated[
+        bool, Option("--column-major", help="Patterns fill the image by columns, as in MATLAB.")
+    ] = False,
+    one_based: Annotated[
+        bool, Option("--one-based", help="The file of indices counts from 1, as in MATLAB.")
+    ] = False,
     overwrite: Overwrite = False,
 ) -> None:
     """Hadamard patterns, for a height and a width that are powers of two."""
     _save(
-        lambda: spx.hadamard(parse_size(size), count, order=parse_value(order), coding=coding),
+        lambda: spx.hadamard(
+            parse_size(size),
+            count,
+            order=parse_value(order),
+            coding=coding,
+            column_major=column_major,
+            one_based=one_based,
+        ),
         output,
         overwrite,
     )
@@ -98,23 +112,27 @@ def import_frames(
     column_major: Annotated[
         bool, Option("--column-major", help="Frames were flattened by columns, as in MATLAB.")
     ] = False,
+    coding: Annotated[str, Option(help=f"direct (as given), pairs, {_STEPS}")] = "direct",
     decimal: Decimal = None,
     skip_rows: SkipRows = 0,
     overwrite: Overwrite = False,
 ) -> None:
     """Your own full frames, used as given."""
-    _save(
-        lambda: spx.files.read_patterns(
+
+    def make() -> "spx.Patterns":
+        given = spx.files.read_patterns(
             file,
             parse_size(size) if size else None,
             key=key,
             layout=layout,
             column_major=column_major,
             text=spx.files.TextFormat(decimal, skip_rows),
-        ),
-        output,
-        overwrite,
-    )
+        )
+        if coding == "direct":
+            return given
+        return spx.Patterns.from_array(given.frames(), coding=coding)
+
+    _save(make, output, overwrite)
 
 
 @app.command()

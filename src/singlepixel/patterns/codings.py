@@ -1,6 +1,7 @@
 """How signed patterns become frames that a modulator can show, and readings coefficients."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
@@ -16,43 +17,113 @@ class Coding:
 
     name: str
     offset: float
-    slopes: tuple[float, ...]
+    slopes: tuple[complex, ...]
+
+    rows_per_pattern: ClassVar[int] = 1  # of the operator, and so coefficients
 
     @property
     def frames_per_pattern(self) -> int:
         return len(self.slopes)
 
     @property
+    def _mixing(self) -> Array:
+        """How much of each of a pattern's rows is in each of its frames: (frames, rows)."""
+        return np.array(self.slopes)[:, None]
+
+    @property
+    def _unmixing(self) -> float:
+        """The factor that turns `combine` into the coefficients."""
+        return self.rows_per_pattern / float(np.sum(np.abs(self._mixing) ** 2))
+
+    @property
     def noise_gain(self) -> float:
         """A coefficient's noise variance over a raw reading's."""
-        return 1 / sum(slope**2 for slope in self.slopes)
+        return float(self.variances(np.ones(self.frames_per_pattern))[0])
 
     def encode(self, values: Array, total: Array | float, axis: int) -> Array:
         """Frames from patterns (`total` is 1), or readings from coefficients (the image's sum)."""
-        if not self.offset:
+        if self.slopes == (1,):
             return values
         axis %= values.ndim
-        steps = np.stack([self.offset * total + slope * values for slope in self.slopes], axis + 1)
-        return steps.reshape(*values.shape[:axis], -1, *values.shape[axis + 1 :])
+        before, after = values.shape[:axis], values.shape[axis + 1 :]
+        rows = np.moveaxis(values.reshape(*before, -1, self.rows_per_pattern, *after), axis + 1, 0)
+        steps = [
+            sum((share * row for share, row in zip(shares, rows, strict=True)), self.offset * total)
+            for shares in self._mixing.tolist()
+        ]
+        return np.stack(steps, axis + 1).reshape(*before, -1, *after)
 
-    def combine(self, readings: Array, power: int = 1) -> Array:
-        """Σ slope^power · reading over the frames of each pattern."""
-        if not self.offset:
+    def read(self, values: Array, total: Array) -> Array:
+        """Noise-free readings from coefficients and the image's sum."""
+        return self.encode(values, total, -1)
+
+    def combine(self, readings: Array) -> Array:
+        """Σ conjugate slope · reading over the frames of each pattern."""
+        if self.slopes == (1,):
             return readings
         steps = readings.reshape(*readings.shape[:-1], -1, self.frames_per_pattern)
-        return steps @ np.array(self.slopes) ** power
+        return (steps @ self._mixing.conj()).reshape(*readings.shape[:-1], -1)
 
     def variances(self, raw: Array) -> Array:
         """The coefficients' noise variances, from the raw readings'."""
-        return self.combine(raw, 2) * self.noise_gain**2
+        steps = raw.reshape(*raw.shape[:-1], -1, self.frames_per_pattern)
+        shares = np.abs(self._mixing.T * self._unmixing) ** 2
+        # A reading that was left out is infinite, and must not spoil a row that does not use it.
+        rows = [steps[..., own > 0] @ own[own > 0] for own in shares]
+        return np.stack(rows, -1).reshape(*raw.shape[:-1], -1)
 
     def decode(self, readings: Array, operator: Operator, variances: Array | None) -> Array:
         """A batch of coefficients. `variances` are theirs, where the noise was given."""
-        values = self.combine(readings) * self.noise_gain
+        values = self.combine(readings) * self._unmixing
         if self.name != "plain":
             return values
         assert isinstance(operator, HadamardOperator)
         return _remove_common_term(values, operator, variances)
+
+
+class ReferenceSteps(Coding):
+    """The phase of each pattern is stepped against a reference beam.
+
+    The slopes are e^iφ. The detector reads a background plus Re(y·e^iφ), so real readings give
+    the complex coefficient y. The background is the same at each step, and cancels.
+    """
+
+    @property
+    def _unmixing(self) -> float:
+        return 2 / self.frames_per_pattern
+
+    def read(self, values: Array, total: Array) -> Array:
+        return super().read(values, total).real
+
+
+class FourierSteps(Coding):
+    """The phase of a sinusoid is stepped: the frames are `offset + Re(slope·e^iθ)`.
+
+    Each pattern is two rows, cos θ and −sin θ, so that a real scene has real coefficients.
+    """
+
+    rows_per_pattern = 2
+
+    @property
+    def _mixing(self) -> Array:
+        slopes = np.array(self.slopes)
+        return np.stack([slopes.real, slopes.imag], axis=1)
+
+
+def _phase_steps(kind: type[Coding], name: str, offset: float, depth: float) -> list[Coding]:
+    """Codings with three and four equal steps around the circle, in both directions."""
+    return [
+        kind(
+            f"{name}-{count}{suffix}",
+            offset,
+            # Rounded, so that a quarter turn has no real part at all.
+            tuple(
+                (depth * np.exp(sign * 2j * np.pi * np.arange(count) / count).round(15)).tolist()
+            ),
+        )
+        for count in (3, 4)
+        for sign, suffix in ((1, ""), (-1, "-reversed"))
+    ]
 
 
 def _remove_common_term(
@@ -91,5 +162,8 @@ CODINGS = {
         Coding("signed", 0.0, (1.0,)),
         Coding("plain", 0.5, (0.5,)),
         Coding("pairs", 0.5, (0.5, -0.5)),
+        *_phase_steps(ReferenceSteps, "steps", 0.0, 1.0),
+        *_phase_steps(FourierSteps, "fourier", 0.5, 0.5),
     )
 }
+REFERENCE_STEPS = tuple(name for name, own in CODINGS.items() if isinstance(own, ReferenceSteps))

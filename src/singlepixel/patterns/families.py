@@ -5,11 +5,12 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from singlepixel.errors import image_shape, require_choice, require_memory, whole_number
-from singlepixel.patterns.codings import CODINGS
+from singlepixel.errors import Array, image_shape, require_choice, require_memory, whole_number
+from singlepixel.patterns.codings import CODINGS, REFERENCE_STEPS
 from singlepixel.patterns.hadamard import HadamardOperator, require_hadamard_shape
 from singlepixel.patterns.orders import order_indices
 from singlepixel.patterns.patterns import Patterns
+from singlepixel.patterns.subset import checked_indices
 
 Shape = int | tuple[int, int]
 
@@ -20,6 +21,8 @@ def hadamard(
     *,
     order: str | ArrayLike = "zigzag",
     coding: str = "pairs",
+    column_major: bool = False,
+    one_based: bool = False,
 ) -> Patterns:
     """Hadamard patterns.
 
@@ -32,8 +35,14 @@ def hadamard(
     order : str or list of int
         "natural", "walsh", "sequency", "zigzag", "cake-cutting", "russian-doll", or your own
         list of rows of Sylvester's matrix, counted from 0.
-    coding : {"pairs", "plain", "signed"}
-        Each 0/1 pattern and then its complement; 0/1 alone; or ±1.
+    coding : {"pairs", "plain", "signed", "steps-3", "steps-4"}
+        Each 0/1 pattern and then its complement; 0/1 alone; ±1; or, for a complex field, ±1 at
+        three or four phases φ against a reference beam, so that a coefficient y reads as a
+        background plus Re(y·e^iφ). "steps-3-reversed" and "steps-4-reversed" step by −φ.
+    column_major : bool
+        Whether each row of the matrix fills the image column by column, as in MATLAB.
+    one_based : bool
+        Whether your own list counts from 1, as in MATLAB.
 
     Examples
     --------
@@ -43,14 +52,22 @@ def hadamard(
     """
     shape = image_shape(shape)
     require_hadamard_shape(shape)
-    require_choice(coding, "coding", ("pairs", "plain", "signed"))
+    require_choice(coding, "coding", ("pairs", "plain", "signed", *REFERENCE_STEPS))
+    height, width = shape
     if isinstance(order, str):
-        name, indices = order, order_indices(shape, order)
+        name, indices = order, order_indices((width, height) if column_major else shape, order)
     else:
-        name, indices = "own", np.asarray(order)
-    if count is not None:
-        indices = indices[: whole_number(count, "count", high=indices.size)]
-    return Patterns(HadamardOperator(shape, indices), CODINGS[coding], f"hadamard, {name} order")
+        name, indices = "own", checked_indices(order, height * width, one_based=one_based)
+    indices, family = _first(indices, count), f"hadamard, {name} order"
+    if column_major:
+        # Sylvester's matrix is a Kronecker product, so a transposed pattern is another of its rows.
+        across, down = np.divmod(indices, height)
+        indices, family = down * width + across, f"{family}, column-major"
+    return Patterns(HadamardOperator(shape, indices), CODINGS[coding], family)
+
+
+def _first(indices: Array, count: int | None) -> Array:
+    return indices if count is None else indices[: whole_number(count, "count", high=len(indices))]
 
 
 def speckle(shape: Shape, count: int, *, grey: bool = False, seed: int | None = 0) -> Patterns:

@@ -4,11 +4,15 @@ from typing import Self
 
 import numpy as np
 
-from singlepixel.errors import Array, InputError, require_memory
+from singlepixel.errors import Array, InputError
 from singlepixel.patterns import walsh
 from singlepixel.patterns.operator import Modes, Operator
-
-MAX_PIXELS = 4096 * 4096
+from singlepixel.patterns.subset import (
+    checked_indices,
+    require_listable,
+    require_transform_size,
+    scatter,
+)
 
 
 def require_hadamard_shape(shape: tuple[int, int]) -> None:
@@ -17,10 +21,9 @@ def require_hadamard_shape(shape: tuple[int, int]) -> None:
     if any(side & (side - 1) for side in shape):
         raise InputError(
             f"Expected sides that are powers of two for Hadamard patterns, found {found}. "
-            "Round each to 32, 64, 128, ..., or use speckle patterns."
+            "Round each to 32, 64, 128, ..., or use Fourier or speckle patterns."
         )
-    if shape[0] * shape[1] > MAX_PIXELS:
-        raise InputError(f"Expected at most 4096×4096 pixels, found {found}. Use a smaller size.")
+    require_transform_size(shape)
 
 
 class HadamardOperator(Operator):
@@ -31,14 +34,7 @@ class HadamardOperator(Operator):
     def __init__(self, shape: tuple[int, int], indices: Array) -> None:
         require_hadamard_shape(shape)
         self.shape, self.count = shape, indices.size
-        if indices.ndim != 1 or indices.size == 0 or indices.dtype.kind not in "iu":
-            raise InputError("Expected the order as a flat list of whole numbers, at least one.")
-        if indices.min() < 0 or indices.max() >= self.pixels:
-            raise InputError(
-                f"Expected pattern indices from 0 to {self.pixels - 1}, found {indices.min()} to "
-                f"{indices.max()}. Subtract 1 from indices that come from MATLAB."
-            )
-        self.indices = indices.astype(np.intp)
+        self.indices = checked_indices(indices, self.pixels)
 
     def forward(self, images: Array) -> Array:
         return walsh.transform(images.reshape(*images.shape[:-2], -1))[..., self.indices]
@@ -48,19 +44,10 @@ class HadamardOperator(Operator):
 
     def scatter(self, values: Array) -> Array:
         """Lay coefficients out on the whole transform. Repeats of a pattern add up."""
-        if np.iscomplexobj(values):
-            return self.scatter(values.real) + 1j * self.scatter(values.imag)
-        grids = [
-            np.bincount(self.indices, row, self.pixels) for row in values.reshape(-1, self.count)
-        ]
-        return np.array(grids).reshape(*values.shape[:-1], -1)
+        return scatter(self.indices, values, self.pixels)
 
     def rows(self) -> Array:
-        require_memory(
-            4.0 * self.count * self.pixels,
-            f"Listing {self.count} patterns of {self.shape[0]}×{self.shape[1]}",
-            "Take a slice at a time, or use a matrix-free method such as `tv`.",
-        )
+        require_listable(self, 4)
         row, column = np.divmod(self.indices, self.shape[1])
         down, across = walsh.sylvester(row, self.shape[0]), walsh.sylvester(column, self.shape[1])
         return down[:, :, None] * across[:, None, :]

@@ -14,7 +14,7 @@ from singlepixel.errors import (
     require_memory,
     whole_number,
 )
-from singlepixel.patterns.codings import CODINGS, Coding
+from singlepixel.patterns.codings import CODINGS, REFERENCE_STEPS, Coding
 from singlepixel.patterns.matrix import DenseOperator, ScanOperator
 from singlepixel.patterns.operator import Operator
 from singlepixel.patterns.prior import Prior
@@ -47,8 +47,9 @@ class Patterns:
         """Full-frame patterns (count, height, width), used as given.
 
         With `coding="pairs"`, each pattern P in [−1, 1] is shown as (1 + P)/2, then (1 − P)/2.
+        With phase steps, as in `hadamard`, each is shown as P·e^iφ against a reference beam.
         """
-        require_choice(coding, "coding", ("direct", "pairs"))
+        require_choice(coding, "coding", ("direct", "pairs", *REFERENCE_STEPS))
         array = _own_copy(frames, "frames", ("count", "height", "width"))
         if coding == "pairs" and (np.iscomplexobj(array) or np.abs(array).max() > 1):
             raise InputError("Expected real patterns in [−1, 1] for `pairs`. Scale them first.")
@@ -97,26 +98,28 @@ class Patterns:
         return self.frame_count * (self.shape[1] if moving else 1)
 
     def __len__(self) -> int:
-        return self.operator.count
+        return self.operator.count // self.coding.rows_per_pattern
 
     def __getitem__(self, chosen: slice | ArrayLike) -> Self:
         """Some of the patterns, each with all its frames."""
         indices = np.atleast_1d(np.arange(len(self))[chosen])  # type: ignore[index]
         if indices.size == 0:
             raise InputError(f"{chosen!r} selects none of the {len(self)} patterns.")
-        return replace(self, operator=self.operator.take(indices))
+        rows = np.arange(self.operator.count).reshape(len(self), -1)[indices]
+        return replace(self, operator=self.operator.take(rows.ravel()))
 
     def frames(self) -> Array:
         """What the modulator shows: (frame_count, height, width), or a scan's (count, height)."""
-        if self.coding.offset:
-            size = 10.0 * self.frame_count * self.operator.pixels
+        if self.coding.slopes != (1,):
+            stepped = self.coding.frames_per_pattern > 2
+            size = (34.0 if stepped else 10.0) * self.frame_count * self.operator.pixels
             require_memory(size, f"Listing {self.frame_count} frames", "Take a slice at a time.")
         return np.require(self.coding.encode(self.operator.rows(), 1.0, 0), requirements="W")
 
     def forward(self, images: Array) -> Array:
-        """The noise-free readings of (..., height, width)."""
+        """The noise-free readings of (..., height, width), less a reference beam's background."""
         total = images.sum(axis=(-2, -1))[..., None]
-        return self.coding.encode(self.operator.forward(images), total, -1)
+        return self.coding.read(self.operator.forward(images), total)
 
     def adjoint(self, readings: Array) -> Array:
         """Σ reading × the conjugate of its frame, for (..., *readings_shape)."""

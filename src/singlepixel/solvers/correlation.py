@@ -22,15 +22,18 @@ def _frame_shares(system: System) -> Array:
     """Each frame's share in a mean. Frames that were left out have none."""
     patterns = system.patterns
     weights = np.ones(system.operator.values_shape) if system.weights is None else system.weights
-    kept = np.repeat(weights > 0, patterns.coding.frames_per_pattern, axis=0)
+    whole = (weights > 0).reshape(len(patterns), -1, *weights.shape[1:]).all(axis=1)
+    kept = np.repeat(whole, patterns.coding.frames_per_pattern, axis=0)
     return kept / np.maximum(kept.sum(axis=0), 1)
 
 
 def _frame_sums(system: System) -> Array:
     patterns, operator = system.patterns, system.operator
-    signed = not patterns.coding.offset and (
-        not isinstance(operator, MatrixOperator) or operator.is_complex or operator.matrix.min() < 0
-    )
+    signed = not patterns.coding.offset
+    if patterns.coding.name == "direct":
+        signed = isinstance(operator, MatrixOperator) and (
+            operator.is_complex or operator.matrix.min() < 0
+        )
     if signed:
         raise InputError(
             "Expected non-negative frames for `dgi` and `ngi`, which divide by each frame's "

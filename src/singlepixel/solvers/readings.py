@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from singlepixel.errors import Array, InputError, finite_array
+from singlepixel.patterns.codings import ReferenceSteps
 from singlepixel.patterns.patterns import Patterns
 from singlepixel.solvers.noise_flat import TILE, flattest
 
@@ -11,6 +12,11 @@ from singlepixel.solvers.noise_flat import TILE, flattest
 def checked_readings(readings: ArrayLike, patterns: Patterns) -> Array:
     """`readings` as a finite array whose last axes are one reading for each frame."""
     array = finite_array(readings, "readings")
+    if isinstance(patterns.coding, ReferenceSteps) and np.iscomplexobj(array):
+        raise InputError(
+            f"Expected real intensities for the `{patterns.coding.name}` coding, found complex "
+            "readings. If the steps are combined already, use the `signed` or `direct` coding."
+        )
     expected = patterns.readings_shape
     if array.shape[-len(expected) :] == expected:
         return array
@@ -60,7 +66,8 @@ def photon_variances(counts: Array, patterns: Patterns) -> Array:
     own = coding.variances(counts)
     axes = tuple(range(1, own.ndim))
     mean = np.maximum(own.mean(axes, keepdims=True), 1e-3)
-    shot = mean * coding.noise_gain / coding.frames_per_pattern
+    shares = coding.variances(np.eye(coding.frames_per_pattern))
+    shot = mean * (shares**2).sum() / shares.sum()
     spread = np.maximum(own.var(axes, keepdims=True), shot)
     trust = 1 - shot / spread
     # Weights that differ by less than a tenth gain nothing, and even ones share their work.
@@ -73,9 +80,12 @@ def pair_noise(readings: Array, patterns: Patterns) -> tuple[Array, Array]:
 
     Sums of an ideal rig are constant. Real ones also vary with the pattern, which correlates
     neighbours, and then their scatter is only an upper bound. It is infinite without pairs.
+    A pattern's phase steps add up as a pair does.
     """
-    if patterns.coding.name != "pairs" or len(patterns) < 4 * TILE + 2:
+    steps = patterns.coding.frames_per_pattern
+    if steps == 1 or len(patterns) < 4 * TILE + 2:
         return np.full(len(readings), np.inf), np.zeros(len(readings), bool)
-    sums = readings[:, ::2] + readings[:, 1::2]
+    sums = readings.reshape(len(readings), -1, steps).sum(axis=2)
+    sums *= (patterns.coding.noise_gain / steps) ** 0.5
     near, far = (np.median(np.abs(sums[:, lag:] - sums[:, :-lag]), axis=1) for lag in (1, 8))
     return flattest(np.diff(sums, 2) / 6**0.5)[0], far <= near * (1.1 + 3 / len(patterns) ** 0.5)

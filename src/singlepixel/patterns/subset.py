@@ -1,0 +1,54 @@
+"""What the fast transforms share: a list of rows, which may hold repeats."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from singlepixel.errors import Array, InputError, require_memory
+from singlepixel.patterns.operator import Operator
+
+MAX_PIXELS = 4096 * 4096
+
+
+def require_transform_size(shape: tuple[int, int]) -> None:
+    """Refuse images past the size limit."""
+    if shape[0] * shape[1] > MAX_PIXELS:
+        raise InputError(
+            f"Expected at most 4096×4096 pixels, found {shape[0]}×{shape[1]}. Use a smaller size."
+        )
+
+
+def checked_indices(order: ArrayLike, size: int, *, one_based: bool = False) -> Array:
+    """`order` as a flat list of rows below `size`, counted from 0."""
+    indices, first = np.asarray(order), int(one_based)
+    whole = indices.dtype.kind in "iu" or (
+        indices.dtype.kind == "f" and (indices == indices.round()).all()
+    )
+    if indices.ndim != 1 or indices.size == 0 or not whole:
+        raise InputError(
+            "Expected the order as a flat list of whole numbers, at least one, found "
+            f"{indices.dtype} of shape {indices.shape}. Give one index for each pattern."
+        )
+    if indices.min() < first or indices.max() >= size + first:
+        raise InputError(
+            f"Expected pattern indices from {first} to {size - 1 + first}, found "
+            f"{indices.min():.0f} to {indices.max():.0f}. Check the size. Indices from MATLAB, and "
+            "only those, need --one-based (one_based=True in Python)."
+        )
+    return indices.astype(np.intp) - first
+
+
+def scatter(indices: Array, values: Array, size: int) -> Array:
+    """Lay coefficients out on a whole transform of this size. Repeats of a row add up."""
+    if np.iscomplexobj(values):
+        return scatter(indices, values.real, size) + 1j * scatter(indices, values.imag, size)
+    grids = [np.bincount(indices, row, size) for row in values.reshape(-1, len(indices))]
+    return np.array(grids).reshape(*values.shape[:-1], -1)
+
+
+def require_listable(operator: Operator, bytes_per_pixel: int) -> None:
+    """Refuse to list rows that do not fit in memory."""
+    require_memory(
+        float(bytes_per_pixel) * operator.count * operator.pixels,
+        f"Listing {operator.count} patterns of {operator.shape[0]}×{operator.shape[1]}",
+        "Take a slice at a time, or use a matrix-free method such as `tv`.",
+    )
