@@ -9,6 +9,9 @@ KINDS = {
     "signed": lambda: spx.hadamard(SHAPE, 50, coding="signed"),
     "pairs": lambda: spx.hadamard(SHAPE, 50, order="cake-cutting"),
     "repeats": lambda: spx.hadamard(SHAPE, order=[0, 5, 5, 17, 3, 5, 64], coding="signed"),
+    "fourier": lambda: spx.fourier(SHAPE, 25),
+    "odd fourier": lambda: spx.fourier((7, 9), steps=3, sign=-1)[np.r_[:20, 5]],
+    "cyclic": lambda: spx.cyclic((11, 13), 60)[np.r_[:60, 7]],
     "speckle": lambda: spx.speckle(SHAPE, 50),
     "tall": lambda: spx.speckle(SHAPE, 200, grey=True),
     "complex frames": lambda: spx.Patterns.from_array(noise((40, *SHAPE), True)),
@@ -34,6 +37,13 @@ def frame_matrix(patterns):
 def signed_matrix(patterns):
     """The same for the coefficients."""
     matrix = frame_matrix(patterns)
+    if patterns.coding.name.startswith("fourier"):
+        steps = patterns.coding.frames_per_pattern
+        turn = (-1 if patterns.coding.name.endswith("reversed") else 1) * 2j * np.pi / steps
+        waves = (
+            4 / steps * np.exp(turn * np.arange(steps)) @ matrix.reshape(len(patterns), steps, -1)
+        )
+        return np.stack([waves.real, waves.imag], axis=1).reshape(-1, matrix.shape[1])
     return matrix[::2] - matrix[1::2] if patterns.coding.name == "pairs" else matrix
 
 

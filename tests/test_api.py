@@ -15,11 +15,11 @@ every_method = pytest.mark.parametrize("method", METHODS)
 @pytest.mark.parametrize("is_complex", [False, True])
 def test_units_and_batches_change_nothing(method, make, is_complex):
     patterns = make()
-    readings = spx.simulate(blocks(SHAPE, is_complex), patterns, noise_std=0.02, seed=0)
+    readings = spx.simulate(blocks(patterns.shape, is_complex), patterns, noise_std=0.02, seed=0)
     solve, units = spx.prepare(patterns, method), np.array([[1e-9, 1], [1e9, 0]])
     one, many = solve(readings), solve(np.multiply.outer(units, readings))
     assert np.iscomplexobj(one.image) == np.iscomplexobj(readings)
-    assert many.image.shape == (2, 2, *SHAPE)
+    assert many.image.shape == (2, 2, *patterns.shape)
     assert not many.image[1, 1].any()
     for at in (0, 0), (0, 1), (1, 0):
         np.testing.assert_allclose(many.image[at] / units[at], one.image, atol=3e-3)
@@ -50,7 +50,7 @@ def test_inverse_is_the_pseudo_inverse(make):
     patterns = make()
     if patterns.coding.name == "pairs":
         patterns = spx.hadamard(SHAPE)
-    readings = spx.simulate(noise(SHAPE, True), patterns)
+    readings = spx.simulate(noise(patterns.shape, True), patterns)
     expected = np.linalg.pinv(frame_matrix(patterns), 1e-9) @ readings.ravel()
     np.testing.assert_allclose(
         spx.reconstruct(readings, patterns, "inverse").image.ravel(), expected, atol=1e-7

@@ -6,7 +6,11 @@ from numpy.typing import ArrayLike
 from singlepixel.errors import Array, InputError, finite_array, positive_number, require_memory
 from singlepixel.patterns.codings import ReferenceSteps
 from singlepixel.patterns.patterns import Patterns
+from singlepixel.progress import track
 from singlepixel.solvers.readings import broadcast_noise
+
+MAX_DITHERED = 2**32  # pixels of all frames together
+_PIXELS_AT_ONCE = 2**18
 
 
 def simulate(
@@ -53,7 +57,8 @@ def simulate(
     batch = images.shape[:-2]
     size = 48 * np.prod((*batch, *patterns.readings_shape), dtype=float)
     require_memory(size, "Simulating these scenes", "Pass fewer at a time.")
-    readings, totals = patterns.forward(images), images.sum(axis=(-2, -1))
+    readings = _through_frames(images, patterns) if patterns.dithered else patterns.forward(images)
+    totals = images.sum(axis=(-2, -1))
     if isinstance(patterns.coding, ReferenceSteps):
         reference = np.abs(images).sum(axis=(-2, -1))
         readings += _background(images, patterns, reference[..., None])
@@ -74,6 +79,22 @@ def simulate(
     if np.iscomplexobj(readings):
         noise = (noise + 1j * random.standard_normal(readings.shape)) / np.sqrt(2)
     return readings + deviation * noise
+
+
+def _through_frames(images: Array, patterns: Patterns) -> Array:
+    """The readings of frames that no fast transform gives."""
+    pixels = patterns.operator.pixels
+    if patterns.frame_count * pixels > MAX_DITHERED:
+        raise InputError(
+            f"Expected at most {MAX_DITHERED:,} pixels in all the dithered frames of a simulation, "
+            f"found {patterns.frame_count * pixels:,}. Use fewer patterns, or grey ones."
+        )
+    size = max(_PIXELS_AT_ONCE // pixels, 1)
+    pieces = [
+        np.tensordot(images, patterns[start : start + size].frames(), ((-2, -1), (1, 2)))
+        for start in track(range(0, len(patterns), size), "Frames")
+    ]
+    return np.concatenate(pieces, axis=-1)
 
 
 def _background(images: Array, patterns: Patterns, reference: Array) -> Array:

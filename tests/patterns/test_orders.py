@@ -55,3 +55,11 @@ def test_russian_doll_completes_each_resolution():
     walk = changes(signed((16, 16), "russian-doll"))
     for side in (2, 4, 8):
         assert set(walk[: side**2]) == set(np.ndindex(side, side))
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize("order", [*ORDERS, [5, 0, 3, 6]])
+def test_column_major_is_matlabs_reshape(shape, order):
+    rows = signed(shape[::-1], order).reshape(-1, np.prod(shape))
+    frames = spx.hadamard(shape, order=order, coding="signed", column_major=True).frames()
+    np.testing.assert_array_equal(frames, [row.reshape(shape, order="F") for row in rows])

@@ -15,7 +15,7 @@ every_kind = pytest.mark.parametrize("make", KINDS.values(), ids=KINDS)
 def test_forward_and_adjoint_are_the_frames(make, is_complex):
     patterns = make()
     matrix = frame_matrix(patterns)
-    x, y = noise((2, *SHAPE), is_complex), noise((2, *patterns.readings_shape), is_complex)
+    x, y = noise((2, *patterns.shape), is_complex), noise((2, *patterns.readings_shape), is_complex)
     np.testing.assert_allclose(
         patterns.forward(x).reshape(2, -1), x.reshape(2, -1) @ matrix.T, atol=1e-9
     )
@@ -30,7 +30,7 @@ def test_data_step_solves_the_normal_equations(make, uneven):
     operator, matrix = make().operator, signed_matrix(make())
     weights = np.abs(noise(operator.values_shape)) if uneven else np.ones(operator.values_shape)
     weights.flat[3] *= not uneven
-    y, v, rho = noise((1, *operator.values_shape), True), noise(SHAPE, True, 1), 0.7
+    y, v, rho = noise((1, *operator.values_shape), True), noise(operator.shape, True, 1), 0.7
     normal = matrix.conj().T * weights.ravel()
     expected = np.linalg.solve(
         normal @ matrix + rho * np.eye(v.size), normal @ y.ravel() + rho * v.ravel()

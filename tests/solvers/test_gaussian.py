@@ -8,7 +8,7 @@ from singlepixel.solvers.gaussian import _geometry
 from singlepixel.solvers.stationary.evidence import Evidence, Groups
 from singlepixel.solvers.stationary.spectrum import CENTRE, spectrum
 from singlepixel.solvers.system import System
-from tests.kinds import KINDS, SHAPE, noise, signed_matrix
+from tests.kinds import KINDS, noise, signed_matrix
 
 THETA = CENTRE + 0.1 * noise(len(CENTRE))
 
@@ -40,16 +40,19 @@ def test_the_posterior_is_the_dense_one(kind, uneven):
     shape = patterns.operator.values_shape
     weights = np.abs(noise(shape)) + 0.1 if uneven else np.ones(shape)
     geometry = _geometry(System(patterns, weights if uneven else None))
-    down, across = (scipy.fft.idct(np.eye(n), axis=0, norm="ortho") for n in SHAPE)
+    down, across = (scipy.fft.idct(np.eye(n), axis=0, norm="ortho") for n in patterns.shape)
     if patterns.kind == "scan":
-        down = scipy.fft.ifft(np.eye(geometry.period), norm="ortho")[: SHAPE[0]]
+        down = scipy.fft.ifft(np.eye(geometry.period), norm="ortho")[: patterns.shape[0]]
     basis = np.kron(down, across)
     prior = (
         basis
         * geometry.variances(THETA, geometry.fy[:, None], geometry.fx).ravel()
         @ basis.conj().T
     )
-    a, y = signed_matrix(patterns), patterns.operator.forward(noise((1, *SHAPE), True) * 0.1 + 1)
+    a, y = (
+        signed_matrix(patterns),
+        patterns.operator.forward(noise((1, *patterns.shape), True) * 0.1 + 1),
+    )
     gain = (
         prior
         @ a.conj().T

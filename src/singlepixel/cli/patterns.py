@@ -71,6 +71,64 @@ def hadamard(
 
 
 @app.command()
+def fourier(
+    size: Size,
+    output: Output,
+    count: Annotated[int | None, Option(help="How many frequencies; by default all.")] = None,
+    steps: Annotated[int, Option(help="Phase steps for each frequency: 3 or 4.")] = 4,
+    sign: Annotated[int, Option(help="The direction of the steps: 1 or -1.")] = 1,
+    dither: Annotated[
+        bool, Option("--dither", help="0/1 frames, one mirror a pixel; else use export --dither.")
+    ] = False,
+    frequencies: Annotated[
+        Path | None, Option(help="A file of your own rows (fy, fx), in whole cycles.")
+    ] = None,
+    overwrite: Overwrite = False,
+) -> None:
+    """Sinusoids of any size, the lowest frequencies first."""
+    _save(
+        lambda: spx.fourier(
+            parse_size(size),
+            count,
+            steps=steps,
+            sign=sign,
+            dither=dither,
+            frequencies=None if frequencies is None else spx.files.read_array(frequencies),
+        ),
+        output,
+        overwrite,
+    )
+
+
+@app.command()
+def cyclic(
+    size: Annotated[
+        str, Option(help="Twin primes, such as 41x43; or the smaller one, or their product.")
+    ],
+    output: Output,
+    count: Annotated[int | None, Option(help="How many patterns; by default all.")] = None,
+    order: Annotated[
+        str | None,
+        Option(
+            help="natural (the default for a whole run), raster, scattered (the default for "
+            "less), or a file of indices into the natural order, from 0."
+        ),
+    ] = None,
+    overwrite: Overwrite = False,
+) -> None:
+    """The windows of one sliding plate: a cyclic S-matrix."""
+    _save(
+        lambda: spx.cyclic(
+            int(size) if size.isdecimal() else parse_size(size),
+            count,
+            order=None if order is None else parse_value(order),
+        ),
+        output,
+        overwrite,
+    )
+
+
+@app.command()
 def speckle(
     size: Size,
     count: Count,

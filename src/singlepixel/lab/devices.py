@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from singlepixel.compute import kernel
 from singlepixel.errors import Array, InputError, require_choice, whole_number
 
 MAX_SIDE = 16384
@@ -137,28 +136,3 @@ def alignment_frames(placement: Placement) -> dict[str, Array]:
         "crosshair": (abs(y - 0.5) * down.size < line) | (abs(x - 0.5) * across.size < line),
         "letter_f": stem | (arms & (x > 0.2)),
     }
-
-
-def floyd_steinberg(grey: Array) -> Array:
-    """Dither levels from 0 to 1 to on and off, keeping their local mean."""
-    return _diffuse(np.ascontiguousarray(grey, dtype=float))
-
-
-@kernel
-def _diffuse(grey: Array) -> Array:
-    height, width = grey.shape
-    on = np.empty((height, width), np.bool_)
-    here, below = np.zeros(width + 2), np.zeros(width + 2)
-    for y in range(height):
-        carried = 0.0
-        for x in range(width):
-            value = grey[y, x] + here[x + 1] + carried
-            on[y, x] = value >= 0.5
-            error = (value - 1 if value >= 0.5 else value) / 16
-            carried = 7 * error
-            below[x] += 3 * error
-            below[x + 1] += 5 * error
-            below[x + 2] += error
-        here, below = below, here
-        below[:] = 0
-    return on

@@ -17,10 +17,10 @@ from singlepixel.lab.devices import (
     Placement,
     alignment_frames,
     find_device,
-    floyd_steinberg,
     place,
 )
 from singlepixel.lab.frame_formats import PLANES, FrameWriter
+from singlepixel.patterns.dithering import floyd_steinberg
 from singlepixel.patterns.patterns import Patterns
 from singlepixel.progress import track
 from singlepixel.store import FilePath

@@ -5,12 +5,22 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from singlepixel.errors import Array, image_shape, require_choice, require_memory, whole_number
+from singlepixel.errors import (
+    Array,
+    InputError,
+    finite_array,
+    image_shape,
+    require_choice,
+    require_memory,
+    whole_number,
+)
 from singlepixel.patterns.codings import CODINGS, REFERENCE_STEPS
+from singlepixel.patterns.cyclic import CyclicOperator, shift_order, twin_shape
+from singlepixel.patterns.fourier import FourierOperator, half_plane
 from singlepixel.patterns.hadamard import HadamardOperator, require_hadamard_shape
 from singlepixel.patterns.orders import order_indices
 from singlepixel.patterns.patterns import Patterns
-from singlepixel.patterns.subset import checked_indices
+from singlepixel.patterns.subset import checked_indices, require_transform_size
 
 Shape = int | tuple[int, int]
 
@@ -64,6 +74,106 @@ def hadamard(
         across, down = np.divmod(indices, height)
         indices, family = down * width + across, f"{family}, column-major"
     return Patterns(HadamardOperator(shape, indices), CODINGS[coding], family)
+
+
+def fourier(
+    shape: Shape,
+    count: int | None = None,
+    *,
+    steps: int = 4,
+    sign: int = 1,
+    dither: bool = False,
+    frequencies: ArrayLike | None = None,
+) -> Patterns:
+    """Sinusoids ½ + ½·cos(2π(fy·y/height + fx·x/width) + φ), the lowest frequencies first.
+
+    Parameters
+    ----------
+    shape : (height, width)
+        Any size.
+    count : int, optional
+        How many frequencies to keep. Each measures two numbers, so all of them, the default, are
+        about half as many as the pixels.
+    steps : {3, 4}
+        The frames of each frequency, with φ = sign·2πk/steps for k = 0, 1, ...
+    sign : {1, -1}
+        The direction of the steps.
+    dither : bool
+        Whether the frames are 0/1, by Floyd–Steinberg dithering at the image's own resolution.
+        They are still reconstructed as sinusoids, so the difference acts as noise. Where a pixel
+        spans several mirrors, keep them grey and let `lab.export` dither them after enlargement.
+    frequencies : (count, 2), optional
+        Your own list of (fy, fx), in whole cycles of either sign.
+
+    Examples
+    --------
+    >>> fourier((1, 4), count=2).frames()[4:, 0].round(2)
+    array([[1. , 0.5, 0. , 0.5],
+           [0.5, 0. , 0.5, 1. ],
+           [0. , 0.5, 1. , 0.5],
+           [0.5, 1. , 0.5, 0. ]])
+    """
+    shape = image_shape(shape)
+    require_transform_size(shape)
+    if sign not in (1, -1):
+        raise InputError(f"Expected the sign of the steps as 1 or -1, found {sign!r}.")
+    coding = f"fourier-{whole_number(steps, 'steps', 3, 4)}{'' if sign == 1 else '-reversed'}"
+    places = half_plane(shape) if frequencies is None else _places(frequencies, shape)
+    order = "low frequencies first" if frequencies is None else "own order"
+    return Patterns(
+        FourierOperator.at(shape, _first(places, count)),
+        CODINGS[coding],
+        f"{'dithered' if dither else 'grey'} fourier, {order}",
+        dithered=bool(dither),
+    )
+
+
+def _places(frequencies: ArrayLike, shape: tuple[int, int]) -> Array:
+    """Where these (fy, fx) are in a flat 2-D FFT."""
+    given = np.atleast_2d(finite_array(frequencies, "frequencies"))
+    if given.shape[1:] != (2,) or (given != given.real.round()).any():
+        raise InputError(
+            f"Expected frequencies as rows (fy, fx) of whole cycles, found shape {given.shape}, "
+            f"starting with {given.flat[0]:g}. Multiply cycles per pixel by the height and width."
+        )
+    u, v = (given.real % shape).astype(np.intp).T
+    return u * shape[1] + v
+
+
+def cyclic(
+    shape: Shape, count: int | None = None, *, order: str | ArrayLike | None = None
+) -> Patterns:
+    """The 0/1 rows of a cyclic S-matrix, which are the windows of one sliding plate.
+
+    Parameters
+    ----------
+    shape : (height, width) or int
+        Twin primes, such as (41, 43). One number is the smaller prime, or the count of pixels.
+    count : int, optional
+        How many patterns to keep. All of them by default.
+    order : str or list of int, optional
+        "natural" is the matrix's own: the window moves diagonally. "raster" moves it along each
+        row in turn. "scattered" spreads any first part of the run evenly over the plate, which an
+        incomplete run needs. A list holds rows of the matrix, counted from 0. The default is
+        "natural" for a whole run and "scattered" for less.
+
+    Examples
+    --------
+    >>> cyclic((3, 5)).frames()[0]
+    array([[0., 1., 1., 1., 1.],
+           [0., 0., 1., 1., 0.],
+           [0., 1., 0., 0., 1.]], dtype=float32)
+    """
+    shape = twin_shape(shape)
+    pixels = shape[0] * shape[1]
+    if order is None:
+        order = "natural" if count in (None, pixels) else "scattered"
+    if isinstance(order, str):
+        name, indices = order, shift_order(shape, order)
+    else:
+        name, indices = "own", checked_indices(order, pixels)
+    operator = CyclicOperator(shape, _first(indices, count))
+    return Patterns(operator, CODINGS["direct"], f"cyclic, {name} order")
 
 
 def _first(indices: Array, count: int | None) -> Array:

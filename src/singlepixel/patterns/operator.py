@@ -1,6 +1,7 @@
 """What every kind of patterns supplies to the solvers."""
 
 from abc import ABC, abstractmethod
+from math import prod
 from typing import ClassVar, Self
 
 from singlepixel.errors import Array
@@ -45,6 +46,11 @@ class Operator(ABC):
     def values_shape(self) -> tuple[int, ...]:
         """The shape of one image's coefficients."""
         return (self.count,)
+
+    @property
+    def coefficients(self) -> int:
+        """How many numbers are measured."""
+        return prod(self.values_shape)
 
     @property
     def pixels(self) -> int:

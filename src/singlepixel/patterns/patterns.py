@@ -15,6 +15,7 @@ from singlepixel.errors import (
     whole_number,
 )
 from singlepixel.patterns.codings import CODINGS, REFERENCE_STEPS, Coding
+from singlepixel.patterns.dithering import floyd_steinberg
 from singlepixel.patterns.matrix import DenseOperator, ScanOperator
 from singlepixel.patterns.operator import Operator
 from singlepixel.patterns.prior import Prior
@@ -27,7 +28,8 @@ MAX_COLUMNS = 1_000_000
 class Patterns:
     """A run of patterns with their coding.
 
-    Make one with `hadamard`, `speckle`, `scan_masks`, `from_array` or `from_scan_masks`.
+    Make one with `hadamard`, `fourier`, `cyclic`, `speckle`, `scan_masks`, `from_array` or
+    `from_scan_masks`.
 
     Examples
     --------
@@ -41,6 +43,7 @@ class Patterns:
     coding: Coding
     family: str
     prior: Prior | None = None  # of the images that these patterns were designed from
+    dithered: bool = False  # then `forward` is that of the grey frames, which these approximate
 
     @classmethod
     def from_array(cls, frames: ArrayLike, *, coding: str = "direct") -> Self:
@@ -89,7 +92,7 @@ class Patterns:
     @property
     def compression_ratio(self) -> float:
         """The share of a complete measurement that is left out."""
-        return 1 - float(np.prod(self.operator.values_shape)) / self.operator.pixels
+        return 1 - self.operator.coefficients / self.operator.pixels
 
     @property
     def exposures(self) -> int:
@@ -114,7 +117,11 @@ class Patterns:
             stepped = self.coding.frames_per_pattern > 2
             size = (34.0 if stepped else 10.0) * self.frame_count * self.operator.pixels
             require_memory(size, f"Listing {self.frame_count} frames", "Take a slice at a time.")
-        return np.require(self.coding.encode(self.operator.rows(), 1.0, 0), requirements="W")
+        frames = np.require(self.coding.encode(self.operator.rows(), 1.0, 0), requirements="W")
+        if self.dithered:
+            for frame in frames:
+                frame[:] = floyd_steinberg(frame)
+        return frames
 
     def forward(self, images: Array) -> Array:
         """The noise-free readings of (..., height, width), less a reference beam's background."""

@@ -1,17 +1,26 @@
 """Patterns in HDF5. docs/formats.md gives the layout."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from singlepixel.errors import Array, finite_array, image_shape, require_memory
 from singlepixel.patterns.codings import CODINGS
+from singlepixel.patterns.cyclic import CyclicOperator
+from singlepixel.patterns.fourier import FourierOperator
 from singlepixel.patterns.hadamard import HadamardOperator
 from singlepixel.patterns.matrix import DenseOperator, MatrixOperator, ScanOperator
 from singlepixel.patterns.operator import Operator
 from singlepixel.patterns.patterns import Patterns
 from singlepixel.patterns.prior import Prior
 from singlepixel.store import FilePath, create_container, open_container
+
+_TRANSFORMS: dict[str, Callable[[tuple[int, int], Array], Operator]] = {
+    "hadamard": HadamardOperator,
+    "fourier": FourierOperator,
+    "cyclic": CyclicOperator,
+}
 
 
 def save_patterns(patterns: Patterns, path: FilePath, *, overwrite: bool = False) -> None:
@@ -33,8 +42,12 @@ def write_patterns(group: Any, patterns: Patterns) -> None:
         coding=patterns.coding.name,
         family=patterns.family,
     )
-    if isinstance(operator, HadamardOperator):
-        group.attrs["transform"] = "hadamard"
+    if patterns.dithered:
+        group.attrs["dithered"] = True
+    if isinstance(operator, HadamardOperator | FourierOperator | CyclicOperator):
+        group.attrs["transform"] = next(
+            n for n, own in _TRANSFORMS.items() if own is type(operator)
+        )
         group.create_dataset("indices", data=operator.indices.astype(np.int32), fletcher32=True)
     if isinstance(operator, ScanOperator):
         group.attrs["rig"] = operator.rig
@@ -49,7 +62,7 @@ def read_patterns(group: Any) -> Patterns:
     shape, kind = image_shape(group.attrs["shape"]), group.attrs["kind"]
     operator: Operator
     if kind == "transform":
-        operator = HadamardOperator(shape, group["indices"][()])
+        operator = _TRANSFORMS[group.attrs["transform"]](shape, group["indices"][()])
     elif kind == "scan":
         operator = ScanOperator(shape, _read_matrix(group, shape[0]), group.attrs["rig"])
     else:
@@ -57,7 +70,8 @@ def read_patterns(group: Any) -> Patterns:
     prior = None
     if "prior" in group:
         prior = _read_prior(group["prior"], (shape[0], 1) if kind == "scan" else shape)
-    return Patterns(operator, CODINGS[group.attrs["coding"]], group.attrs["family"], prior)
+    coding, dithered = CODINGS[group.attrs["coding"]], bool(group.attrs.get("dithered", False))
+    return Patterns(operator, coding, group.attrs["family"], prior, dithered)
 
 
 def _write_prior(group: Any, prior: Prior) -> None:

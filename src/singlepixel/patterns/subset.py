@@ -31,8 +31,8 @@ def checked_indices(order: ArrayLike, size: int, *, one_based: bool = False) -> 
     if indices.min() < first or indices.max() >= size + first:
         raise InputError(
             f"Expected pattern indices from {first} to {size - 1 + first}, found "
-            f"{indices.min():.0f} to {indices.max():.0f}. Check the size. Indices from MATLAB, and "
-            "only those, need --one-based (one_based=True in Python)."
+            f"{indices.min():.0f} to {indices.max():.0f}. Check the size. Indices from MATLAB "
+            "count from 1: subtract 1, or for Hadamard patterns pass --one-based (one_based=True)."
         )
     return indices.astype(np.intp) - first
 

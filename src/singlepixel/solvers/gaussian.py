@@ -7,24 +7,34 @@ from functools import cached_property
 import numpy as np
 
 from singlepixel.errors import Array
+from singlepixel.patterns.cyclic import CyclicOperator
+from singlepixel.patterns.fourier import FourierOperator
+from singlepixel.patterns.hadamard import HadamardOperator
+from singlepixel.patterns.matrix import DenseOperator, ScanOperator
+from singlepixel.patterns.operator import Operator
 from singlepixel.solvers.base import Data, Estimate, Solver
 from singlepixel.solvers.stationary.dense import DenseGeometry
 from singlepixel.solvers.stationary.evidence import Evidence, fit
 from singlepixel.solvers.stationary.geometry import Geometry, Posterior
+from singlepixel.solvers.stationary.periodic import CyclicGeometry, FourierGeometry
 from singlepixel.solvers.stationary.scan import ScanGeometry
 from singlepixel.solvers.stationary.spectrum import NOISE
 from singlepixel.solvers.stationary.transform import TransformGeometry
 from singlepixel.solvers.system import System
 
-_GEOMETRIES: dict[str, Callable[[System], Geometry]] = {
-    "scan": ScanGeometry,
-    "dense": DenseGeometry,
-    "transform": TransformGeometry,
+_GEOMETRIES: dict[type[Operator], Callable[[System], Geometry]] = {
+    ScanOperator: ScanGeometry,
+    DenseOperator: DenseGeometry,
+    HadamardOperator: TransformGeometry,
+    FourierOperator: FourierGeometry,
+    CyclicOperator: CyclicGeometry,
 }
 
 
 def _geometry(system: System) -> Geometry:
-    return _GEOMETRIES[system.operator.kind](system)
+    return next(own for kind, own in _GEOMETRIES.items() if isinstance(system.operator, kind))(
+        system
+    )
 
 
 class FittedPrior:

@@ -13,6 +13,7 @@ from singlepixel.patterns.matrix import MatrixModes, hermitian, multiply
 from singlepixel.patterns.orders import sign_changes
 from singlepixel.solvers.cosine import dct
 from singlepixel.solvers.system import System
+from singlepixel.solvers.waves import Waves
 
 _BINS = 16
 
@@ -46,10 +47,17 @@ class SpectrumFloor:
 
     def __init__(self, system: System) -> None:
         operator, strength = system.operator, system.separable.modes.strength
+        self._waves: Waves | None = None
         if isinstance(operator, HadamardOperator):
             u, v = sign_changes(operator.shape, np.arange(operator.pixels))
             expected = strength / ((1.0 + u**2 + v**2) * (1 + u) * (1 + v)) ** 0.6
             self._whiten = np.sqrt(strength)
+        elif operator.kind == "transform":
+            self._waves = waves = system.derived(Waves)
+            expected = waves.strength / (1 + waves.fy**2 + waves.fx**2) ** 1.2
+            if min(operator.shape) > 2:
+                # The scene's sides do not match, which puts strong fine waves along the axes.
+                expected *= waves.fy * waves.fx > 0
         else:
             expected, self._whiten, _ = system.derived(generic_modes)
             if operator.kind == "scan":
@@ -64,7 +72,9 @@ class SpectrumFloor:
     def __call__(self, amplitudes: Array) -> Array:
         if len(self._weak) < 4:
             return np.outer([0, np.inf], np.ones(len(amplitudes)))
-        if self._whiten.ndim == 1:
+        if self._waves is not None:
+            components = self._waves(amplitudes)
+        elif self._whiten.ndim == 1:
             components = amplitudes * self._whiten
         else:
             components = dct(multiply(self._whiten, amplitudes), -1)

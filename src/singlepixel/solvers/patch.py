@@ -10,6 +10,7 @@ import numpy as np
 
 from singlepixel.compute import in_threads
 from singlepixel.errors import Array, whole_number
+from singlepixel.patterns.hadamard import HadamardOperator
 from singlepixel.progress import track
 from singlepixel.solvers.base import Data, Estimate, Solver
 from singlepixel.solvers.patch_kernel import ABOVE, BEFORE, SIDE, TILE, pad, shrink
@@ -71,7 +72,7 @@ class Patch(Solver):
         pull, system = DataStep(data), data.system
         planes = pull.planes(start)
         scale = strength * _typical_gradient(planes) + 1e-5
-        if system.operator.kind == "transform":
+        if isinstance(system.operator, HadamardOperator):
             # These patterns leave a blocky start, with larger blocks the fewer they are.
             scale *= np.clip(0.3 / system.coverage, 0.8, 3)
         noise = pull.noise * pull.parts**0.5

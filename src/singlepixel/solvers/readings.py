@@ -80,12 +80,18 @@ def pair_noise(readings: Array, patterns: Patterns) -> tuple[Array, Array]:
 
     Sums of an ideal rig are constant. Real ones also vary with the pattern, which correlates
     neighbours, and then their scatter is only an upper bound. It is infinite without pairs.
-    A pattern's phase steps add up as a pair does.
+    Three phase steps add up as a pair does. Four are two pairs, whose sums differ by noise alone.
     """
     steps = patterns.coding.frames_per_pattern
     if steps == 1 or len(patterns) < 4 * TILE + 2:
         return np.full(len(readings), np.inf), np.zeros(len(readings), bool)
-    sums = readings.reshape(len(readings), -1, steps).sum(axis=2)
-    sums *= (patterns.coding.noise_gain / steps) ** 0.5
+    frames = (
+        readings.reshape(len(readings), -1, steps) * (patterns.coding.noise_gain / steps) ** 0.5
+    )
+    if steps == 4:
+        alternating = frames @ np.array([1.0, -1, 1, -1])
+        return flattest(alternating)[0], np.ones(len(readings), bool)
+    sums = frames.sum(axis=2)
     near, far = (np.median(np.abs(sums[:, lag:] - sums[:, :-lag]), axis=1) for lag in (1, 8))
-    return flattest(np.diff(sums, 2) / 6**0.5)[0], far <= near * (1.1 + 3 / len(patterns) ** 0.5)
+    details = np.diff(sums, 2) / 6**0.5 if steps == 2 else np.diff(sums)[:, ::2] / 2**0.5
+    return flattest(details)[0], far <= near * (1.1 + 3 / len(patterns) ** 0.5)

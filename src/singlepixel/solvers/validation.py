@@ -6,6 +6,8 @@ import numpy as np
 from scipy.optimize import nnls
 
 from singlepixel.errors import Array
+from singlepixel.patterns.cyclic import CyclicOperator
+from singlepixel.patterns.fourier import FourierOperator
 from singlepixel.patterns.hadamard import HadamardOperator
 from singlepixel.patterns.operator import Operator
 from singlepixel.patterns.orders import sign_changes
@@ -19,6 +21,12 @@ def _coarseness(operator: Operator) -> Array:
     if isinstance(operator, HadamardOperator):
         u, v = sign_changes(operator.shape, operator.indices)
         return (u + v > 0) / (1.0 + u + v) ** 2
+    if isinstance(operator, FourierOperator):
+        fy, fx = (f / side for f, side in zip(operator.frequencies, operator.shape, strict=True))
+        cycles = np.hypot(fy, fx) * max(operator.shape)
+        return (cycles > 0) * operator.signs**2 / (1 + 2 * cycles) ** 2
+    if isinstance(operator, CyclicOperator):  # each is a shift of the others
+        return np.ones(operator.count)
     rows = operator.rows()
     rows = rows[..., None] if operator.kind == "scan" else rows
     fy, fx = np.ogrid[: rows.shape[1], : rows.shape[2]]

@@ -10,9 +10,9 @@ import numpy as np
 from singlepixel.errors import Array
 from singlepixel.patterns.hadamard import HadamardOperator
 from singlepixel.patterns.walsh import sylvester, walsh_rows
-from singlepixel.solvers.cosine import dct, idct
+from singlepixel.solvers.cosine import dct
 from singlepixel.solvers.stationary.evidence import Groups
-from singlepixel.solvers.stationary.geometry import Geometry, Posterior, conjugate_gradients
+from singlepixel.solvers.stationary.iterative import IterativeGeometry
 from singlepixel.solvers.system import System
 
 _GROUPS, _READINGS, _ATOMS = 12, 64, 256
@@ -51,7 +51,7 @@ class _Axis:
         return np.concatenate([(b if power == 1 else b**power) @ x[k] for k, b in pairs]).T
 
 
-class TransformGeometry(Geometry):
+class TransformGeometry(IterativeGeometry):
     def __init__(self, system: System) -> None:
         super().__init__(system)
         assert isinstance(system.operator, HadamardOperator)
@@ -102,82 +102,21 @@ class TransformGeometry(Geometry):
         members, rows, fy, fx = self._sample = self._sample or self._choose_sample()
         return Groups(rows, fy, fx, self.whiten(values[None]).ravel()[members] * rows.any(axis=-1))
 
-    def posterior(self, theta: Array, noise: float, *, complex_field: bool) -> Posterior:
-        return _TransformPosterior(self, self.variances(theta, self.fy[:, None], self.fx), noise)
+    def measure(self, codes: Array) -> Array:
+        return self.root * self.across.to_walsh(self.down.to_walsh(codes))
 
+    def back(self, whitened: Array) -> Array:
+        return self.across.to_cosines(self.down.to_cosines(self.root * whitened))
 
-class _TransformPosterior(Posterior):
-    """Conjugate gradients, on the readings or on the cosines, whichever is better conditioned."""
+    def signal(self, spectrum: Array) -> Array:
+        return self.root**2 * self.across.to_walsh(self.down.to_walsh(spectrum, 2), 2)
 
-    def __init__(self, geometry: TransformGeometry, spectrum: Array, noise: float) -> None:
-        self._geometry, self._spectrum, self._noise = geometry, spectrum, noise
-        down, across, strength = geometry.down, geometry.across, geometry.system.typical_strength
-        self._diagonal = geometry.root**2 * across.to_walsh(down.to_walsh(spectrum, 2), 2) + noise
-        self._seen = across.to_cosines(down.to_cosines(geometry.root**2, 2), 2)
-        # The power of the cosines that are half measured. A steep spectrum has far less there
-        # than its slow cosines leak into the fine patterns.
-        share = (self._seen / strength).clip(0, 1)
-        partly = (share * (1 - share)) ** 2 + 1e-12
-        edge = strength * np.exp(np.sum(partly * np.log(spectrum)) / partly.sum())
-        typical = np.median(self._diagonal[geometry.root > 0]) if geometry.root.any() else noise
-        self._steep = typical > 60 * (edge + noise)
-        self._floor = max(noise, 0.03 * edge, 1e-4 * typical)
-        signal = self._diagonal - noise
-        self._give = signal / self._diagonal / (geometry.root**2 + 1e-300)
-        # What is left must be small beside the noise, or beside the weakest readings.
-        self._tolerance = np.clip(0.03 * noise / typical, 2e-4, 2e-3)
+    def seen(self) -> Array:
+        return self.across.to_cosines(self.down.to_cosines(self.root**2, 2), 2)
 
-    def _measure(self, codes: Array) -> Array:
-        geometry = self._geometry
-        return geometry.root * geometry.across.to_walsh(geometry.down.to_walsh(codes))
-
-    def _back(self, whitened: Array) -> Array:
-        geometry = self._geometry
-        return geometry.across.to_cosines(geometry.down.to_cosines(geometry.root * whitened))
-
-    def _codes(self, whitened: Array) -> Array:
-        """The posterior mean in the cosine basis."""
-        if np.iscomplexobj(whitened):
-            return self._codes(whitened.real) + 1j * self._codes(whitened.imag)
-        if self._steep:
-            penalty = self._floor / self._spectrum
-            codes, settled = conjugate_gradients(
-                lambda x: self._back(self._measure(x)) + penalty * x,
-                lambda x: x / (self._seen + penalty),
-                self._back(whitened),
-                1e-6 * self._floor,
-                steps=400,
-            )
-        else:
-            solved, settled = conjugate_gradients(
-                lambda x: self._measure(self._spectrum * self._back(x)) + self._noise * x,
-                lambda x: x / self._diagonal,
-                whitened,
-                self._tolerance,
-            )
-            codes = self._spectrum * self._back(solved)
-            # That rule is lax on the strongest readings, so what is left of them is put back.
-            left = whitened - self._measure(codes) - self._noise * solved
-            codes += self._back(left * self._give)
-        self.converged &= settled
-        return codes
-
-    def mean(self, values: Array) -> Array:
-        codes = np.array([self._codes(own) for own in self._geometry.whiten(values)])
-        return idct(idct(codes, -1), -2)
-
-    def variance(self) -> Array:
-        """The error on scenes drawn from the prior, pooled over pixels that the patterns treat
-        alike: mirror images, and those at the same place in blocks of 16."""
-        height, width = shape = self._geometry.shape
-        random, root = np.random.default_rng(0), self._geometry.root
-        draws = int(np.clip(2**16 // (height * width), 1, 64))
-        power = np.zeros(shape)
-        for _ in range(draws):
-            codes = np.sqrt(self._spectrum) * random.standard_normal(shape)
-            noise = self._noise**0.5 * random.standard_normal(root.shape) * (root > 0)
-            power += idct(idct(self._codes(self._measure(codes) + noise) - codes, -1), -2) ** 2
-        power = (power + power[::-1] + power[:, ::-1] + power[::-1, ::-1]) / (4 * draws)
+    def pool(self, power: Array) -> Array:
+        """Pixels at the same place in blocks of 16 are alike."""
+        height, width = self.shape
         rows, columns = min(height, 16), min(width, 16)
         tile = power.reshape(-1, rows, width // columns, columns).mean(axis=(0, 2))
         return np.tile(tile, (height // rows, width // columns))
