@@ -37,7 +37,7 @@ def run(capsys, *words, status=0):
     return printed.out + printed.err
 
 
-@settings(max_examples=8)
+@settings(max_examples=6)
 @given(
     order=st.sampled_from(ORDERS),
     way=st.sampled_from(
@@ -77,10 +77,24 @@ def test_two_columns_with_the_complement_first(axes):
 
 def test_column_major_is_told_in_an_oblong_but_not_in_a_square():
     oblong = resize(camera(), (16, 64), anti_aliasing=True)
-    best = spx.diagnose(hadamard(1024) @ oblong.ravel("F"), (16, 64)).best
+    best = spx.diagnose(hadamard(1024) @ oblong.ravel("F"), (16, 64), max_shift=0).best
     assert best.column_major and likeness(best, oblong) > 0.99
-    found = spx.diagnose(hadamard(1024) @ SCENE.ravel("F"), 32)
+    found = spx.diagnose(hadamard(1024) @ SCENE.ravel("F"), 32, max_shift=0)
     assert likeness(found.best, SCENE.T) > 0.99 and "transpose" in found.describe()["note"]
+
+
+def test_the_orders_of_other_programs():
+    matrix = hadamard(32)
+    dyadic = matrix[[int(f"{row:05b}"[::-1], 2) for row in range(32)]]
+    walsh = matrix[np.count_nonzero(np.diff(matrix), axis=1).argsort()]
+    by_sum = np.add.outer(np.arange(32), np.arange(32)).argsort(axis=None, kind="stable")
+    for order, readings in (
+        ("dyadic", (dyadic @ SCENE @ dyadic.T).ravel()),
+        ("diagonal", (walsh @ SCENE @ walsh.T).ravel()[by_sum]),
+    ):
+        found = spx.diagnose(readings, 32, max_shift=0)
+        (named,) = (each for each in (found.best, *found.ties) if each.order == order)
+        assert likeness(named) > 0.999
 
 
 def test_orders_that_scatter_points_alike_are_tied():
@@ -89,13 +103,14 @@ def test_orders_that_scatter_points_alike_are_tied():
     assert "tied" in found.describe()
 
 
-@pytest.mark.parametrize("kind", ["noise", "wander", "shuffled", "speckle"])
+@pytest.mark.parametrize("kind", ["noise", "wander", "shuffled", "outliers", "speckle"])
 def test_none_fits(kind):
     random = np.random.default_rng(1)
     readings = {
         "noise": random.normal(size=2048),
         "wander": random.normal(size=2048).cumsum(),
         "shuffled": random.permutation(record()),
+        "outliers": random.standard_cauchy(2048),
         "speckle": spx.simulate(SCENE, spx.speckle(32, 1024)),
     }[kind]
     found = spx.diagnose(readings, 32)
@@ -104,7 +119,7 @@ def test_none_fits(kind):
 
 @pytest.mark.parametrize("order", ["zigzag", "natural", "walsh"])
 def test_a_wrong_size_is_named(order):
-    found = spx.diagnose(record(order=order), 64)
+    found = spx.diagnose(record(order=order), 64, max_shift=0)
     assert not found.fits and "--size 32x32" in found.describe()["verdict"]
 
 

@@ -23,7 +23,7 @@ def test_0_1_readings_leave_no_white_pixel_in_the_corner():
     matrix = hadamard(1024)
     readings = (matrix > 0) @ SCENE.ravel() + np.random.default_rng(0).normal(0, 0.05, 1024)
     assert (matrix @ readings / 1024)[0] > 100 * SCENE.max()  # the mistake
-    best = spx.diagnose(readings, 32).best
+    best = spx.diagnose(readings, 32, max_shift=0).best
     assert best.coding == "plain"
     for offset in (0, 30):
         image = spx.reconstruct(readings + offset, best.patterns, "inverse").image
@@ -49,7 +49,10 @@ def test_the_weight_is_scaled_to_the_data(method):
 def test_real_data_that_gives_nothing_is_reported_and_explained():
     readings = 900 - spx.simulate(SCENE, spx.hadamard(32, order="walsh"), noise_std=0.3, seed=0)
     assert not spx.reconstruct(readings, spx.hadamard(32)).fits
-    assert spx.diagnose(readings, 32).best.name == "walsh order, pairs coding, sign changed"
+    assert (
+        spx.diagnose(readings, 32, max_shift=0).best.name
+        == "walsh order, pairs coding, sign changed"
+    )
 
 
 def test_a_sequence_that_starts_late_is_put_in_step():

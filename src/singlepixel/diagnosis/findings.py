@@ -20,7 +20,7 @@ class Candidate:
     Attributes
     ----------
     order, coding, column_major
-        As `hadamard` takes them.
+        As `hadamard` takes them. The order may also be "dyadic" or "diagonal".
     layout : {"single", "interleaved", "halves", "columns"}
         Where the two readings of a pair were.
     inverted : bool

@@ -6,9 +6,10 @@ from numpy.typing import ArrayLike
 from singlepixel.compute import one_blas_thread
 from singlepixel.diagnosis.arrangements import FEWEST_PATTERNS, Arrangement, arrangements, upright
 from singlepixel.diagnosis.findings import Candidate, Diagnosis
+from singlepixel.diagnosis.orders import patterns_in
 from singlepixel.diagnosis.trials import Trial, Trials
 from singlepixel.errors import Array, InputError, finite_array, image_shape, whole_number
-from singlepixel.patterns.families import Shape, hadamard
+from singlepixel.patterns.families import Shape
 from singlepixel.patterns.hadamard import require_hadamard_shape
 
 MAX_PIXELS = 512 * 512
@@ -55,15 +56,16 @@ def diagnose(readings: ArrayLike, shape: Shape, *, max_shift: int = 8) -> Diagno
         trials = Trials(unit, shape)
         ranked = trials.ranked(ways(shape))
         best = ranked[0]
-        better_shape, to_beat = None, best.total + _CLEAR
+        # A lab usually knows its size, so another one needs a clear lead.
+        better_shape, to_beat = None, best.total + 0.5 * _margin(best) + _CLEAR
         for other in _other_shapes(shape, len(series), max_shift):
             if likely := [way for way in ways(other) if way.start in (0, best.arrangement.start)]:
                 rivals = Trials(unit, other)
                 # Enlarging an image changes how well it is predicted, so sizes must speak for it.
                 for rival in rivals.ranked(likely, above=best.sizes + _CLEAR)[:1]:
-                    if rival.total > to_beat and _fits(rivals, rival):
+                    if rival.total > to_beat and rivals.evidence(rival) > _CLEAR:
                         better_shape, to_beat = other, rival.total
-        fits = better_shape is None and _fits(trials, best)
+        fits = better_shape is None and trials.evidence(best) > _CLEAR
     zero = max(trial.blind for trial in ranked)
     candidates = tuple(_candidate(trial, series, shape, in_columns, zero) for trial in ranked)
     ties = tuple(each for each in candidates[1:] if each.score > best.total - zero - _margin(best))
@@ -133,17 +135,13 @@ def _margin(trial: Trial) -> float:
     return 0.75 * _CLEAR + 0.2 * trial.prediction
 
 
-def _fits(trials: Trials, trial: Trial) -> bool:
-    return trial.prediction > _CLEAR + 2 * trials.chance(trial) and trial.total > trial.blind
-
-
 def _candidate(
     trial: Trial, series: Array, shape: tuple[int, int], in_columns: bool, zero: float
 ) -> Candidate:
     way = trial.arrangement
     shown, places = way.places(len(series), shape[0] * shape[1])
     readings, coding, inverted = upright(series[places], has_all_on=shown[0] == 0)
-    patterns = hadamard(shape, order=trial.order, coding=coding, column_major=trial.column_major)
+    patterns = patterns_in(trial.order, shape, trial.column_major, coding)
     return Candidate(
         order=trial.order,
         coding=coding,

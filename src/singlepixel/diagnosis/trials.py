@@ -4,15 +4,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from singlepixel.diagnosis import scores
+from singlepixel.diagnosis import orders, scores
 from singlepixel.diagnosis.arrangements import Arrangement, split
 from singlepixel.errors import Array
-from singlepixel.patterns.families import hadamard
 from singlepixel.patterns.hadamard import HadamardOperator
 from singlepixel.progress import track
 
-# Where orders agree on all the patterns shown, the first of them is named.
-_ORDERS = ("zigzag", "natural", "walsh", "sequency", "cake-cutting", "russian-doll")
 _FINALISTS = 8
 _SHIFT_COST = 6.0  # most runs start on time
 _DIM_START_COST = 10.0  # the all-on pattern has the largest coefficient
@@ -45,7 +42,7 @@ class Trials:
         self._indices = {
             (order, column_major): _indices(shape, order, column_major)
             for column_major in ((False,) if shape[0] == shape[1] else (False, True))
-            for order in _ORDERS
+            for order in orders.TRIED
         }
         self._bands = {key: scores.bands(shape, rows) for key, rows in self._indices.items()}
 
@@ -72,11 +69,21 @@ class Trials:
             distinct.setdefault((way, each.order, each.column_major), each)
         return list(distinct.values())
 
-    def chance(self, trial: Trial) -> float:
-        """The prediction's score far out of step, where slow noise scores as well as in step."""
+    def evidence(self, trial: Trial) -> float:
+        """What speaks for a scene behind the readings, beyond what noise or outliers could give."""
         coefficients, rows = self._decode(trial)
+        # Ranks have no outliers, which a band of their own would explain by luck.
+        ranks = np.searchsorted(np.sort(np.abs(coefficients)), np.abs(coefficients))
+        sizes = -np.log1p(-ranks / len(ranks))
+        by_band = scores.size_score(sizes, scores.bands(self.shape, rows))
+        in_time = scores.size_score(sizes, scores.octaves(np.arange(len(rows))))
+        # Slow noise is predicted as well far out of step as in step.
         coefficients[0] = 0
-        return scores.prediction_score(np.roll(coefficients, len(rows) // 3), self.shape, rows)[0]
+        chance = scores.prediction_score(np.roll(coefficients, len(rows) // 3), self.shape, rows)[0]
+        # Sizes count for less, since an order that is only roughly right also explains them. But
+        # they are all there is for slits, which have too few coefficients to predict each other.
+        gain = trial.prediction - 2 * chance + 0.3 * max(by_band - in_time, 0)
+        return gain if trial.total > trial.blind else 0.0
 
     def _decode(self, trial: Trial) -> tuple[Array, Array]:
         """The coefficients, and their rows of Sylvester's matrix."""
@@ -109,10 +116,12 @@ class Trials:
     def _complete(self, trial: Trial) -> Trial:
         coefficients, rows = self._decode(trial)
         gain, correlation = scores.prediction_score(coefficients, self.shape, rows)
+        # The dyadic order is rare, and turns the finest bars of a `walsh` run into smooth blocks.
+        gain *= 0.5 if trial.order == "dyadic" else 1
         return replace(trial, prediction=gain, correlation=correlation)
 
 
 def _indices(shape: tuple[int, int], order: str, column_major: bool) -> Array:
-    operator = hadamard(shape, order=order, column_major=column_major).operator
+    operator = orders.patterns_in(order, shape, column_major).operator
     assert isinstance(operator, HadamardOperator)
     return operator.indices
