@@ -210,6 +210,27 @@ def test_a_display_that_idles_white(gap):
         assert error(segment(trace.signal, PAIRS), trace) < 2 * NOISE
 
 
+@pytest.mark.parametrize("hum_period", [0.4, 0.7, 0.93])
+@pytest.mark.parametrize("patterns", [PAIRS, spx.hadamard((16, 32), coding="plain")])
+def test_hum_is_not_silently_taken_for_the_clock(patterns, hum_period):
+    trace = record(patterns)
+    hum = 8 * np.sin(2 * np.pi * np.arange(trace.signal.size) / (17.37 * hum_period))
+    with pytest.warns(TraceWarning, match="--period"):
+        segment(trace.signal + hum, patterns)
+
+
+@given(seed=st.integers(0, 999), looped=st.booleans(), gap=st.sampled_from([0, 0.3]))
+def test_loops_over_points_and_short_runs_are_right_or_doubted(seed, looped, gap):
+    patterns = spx.speckle(16, 256, seed=seed) if looped else spx.hadamard(16, 32)
+    bench = Bench(noise_std=0.01, gap=gap, repeats=3 if looped else 1, idle=9 if looped else 900)
+    trace = bench.trace(spx.scenes.points(16, 3, seed=seed), patterns, seed=seed)
+    try:
+        cut = segment(trace.signal, patterns)
+    except (TraceWarning, spx.InputError):
+        return
+    assert error(cut, trace) < 0.1
+
+
 def test_a_few_photons_a_sample():
     trace = record(noise_std=0, gap=0.4, samples_per_frame=200.5)
     cut = segment(RNG.poisson(trace.signal.clip(0) / 160), PAIRS)

@@ -22,6 +22,8 @@ def free_runs(
     # Without gaps, long stretches of light beside a run are as likely stray light as frames.
     if has_gaps or np.count_nonzero(active & ~used) < _HOLE:
         doubts += _unused(active, used, slots, last_is_lit=expected[-1] > 0.2 * expected.max())
+    if _is_unipolar(expected) and not doubts:
+        doubts += _misfit(light, active & ~used, starts, expected, slots)
     steps = np.abs(np.diff(light[starts[0] : starts[0] + len(expected)]))
     smaller, larger = sorted((steps[::2].mean(), steps[1::2].mean() if len(steps) > 1 else 0))
     if smaller < 0.05 * larger:
@@ -66,6 +68,17 @@ def given_run(middles: Array, start: int, frames: int) -> Array:
     return first
 
 
+def lit_gaps(lit: Array, dark: Array) -> list[str]:
+    """A doubt if what were taken for black gaps change as widely as the frames do."""
+    frames, gaps = (np.abs(np.diff(each)).mean() for each in (lit, dark))
+    if gaps < 0.5 * frames or frames < 0.1 * (lit.max() - min(lit.min(), dark.min())):
+        return []
+    return [
+        "The gaps between frames are not black, so they may be frames, and the period misjudged. "
+        "Check the plot, and pass --period if so."
+    ]
+
+
 def slipped_pairs(readings: Array) -> list[str]:
     """A doubt if the pairs of any run in (runs, frames) go out of step."""
     for run in readings:
@@ -79,7 +92,7 @@ def slipped_pairs(readings: Array) -> list[str]:
 
 def active_slots(light: Array, expected: Array, dark: float | None) -> Array:
     """Which slots have light in them or close on both sides. `dark` is its level, if known."""
-    if expected.mean() < 0.1 * np.abs(expected).max():  # signed readings say nothing of this
+    if not _is_unipolar(expected):  # signed readings say nothing of this
         return np.ones(len(light), bool)
     dark = light.min() if dark is None else dark
     rank = -(len(expected) // 4) - 1
@@ -186,6 +199,44 @@ def _unused(active: Array, used: Array, slots: Slots, *, last_is_lit: bool) -> l
     if last_is_lit and not active[used][-1]:
         return ["The last frame was not seen. If one was lost, the later readings are shifted."]
     return []
+
+
+def _misfit(light: Array, extra: Array, starts: Array, expected: Array, slots: Slots) -> list[str]:
+    """A doubt if the runs do not match the time for which the frames were lit.
+
+    That is how a wrong period shows, such as one taken from mains hum, and a wrong start in a loop.
+    """
+    advice = (
+        "The period or the start may be misjudged, as through hum. Check the plot, and pass "
+        "--period or --start if so."
+    )
+    frames, dark = len(expected), light.min()
+    for start in starts:
+        run = light[start : start + frames]
+        # Even a scene of one point is lit by about half of the frames.
+        if np.mean(run > dark + 0.25 * (run.max() - dark)) < 0.3:
+            return [f"The run from sample {slots.starts[start]:.0f} is mostly dark. {advice}"]
+        halves = run[: frames // 2 * 2].reshape(2, -1)
+        # A few points can hide every second edge, so that two turns of a loop pass for one run.
+        if run.std() > max(0.15 * (run.max() - dark), 2 * np.std(halves[0] - halves[1])):
+            return [f"The run's two halves are alike, as two turns of a loop would be. {advice}"]
+        before, after = (
+            slice(max(start - _HOLE, 0), start),
+            slice(start + frames, start + frames + _HOLE),
+        )
+        for side, end in ((before, run[: 2 * _HOLE]), (after, run[-2 * _HOLE :])):
+            # A display that idles white is brighter than its frames.
+            low, high = np.quantile(end, [0.1, 0.9])
+            margin = 0.2 * (high - dark)
+            alike = extra[side] & (light[side] > low - margin) & (light[side] < high + margin)
+            if alike.sum() >= 4:
+                at = slots.starts[side][alike.argmax()]
+                return [f"Frames go on beside the run, as at sample {at:.0f}. {advice}"]
+    return []
+
+
+def _is_unipolar(expected: Array) -> bool:
+    return bool(expected.mean() >= 0.1 * np.abs(expected).max())
 
 
 def _closed(values: Array, width: int) -> Array:

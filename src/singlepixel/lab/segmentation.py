@@ -164,6 +164,8 @@ def segment(
         starts, doubts = runs.free_runs(light, slots, expected, has_gaps=dark is not None)
     shown = starts[:, None] + np.arange(len(expected))
     order = shown.ravel()
+    if dark and pulses is None:
+        doubts += runs.lit_gaps(sign * lit.mean[order], sign * dark.mean[order])
 
     bounds = whole_samples(len(samples), *starts_and_stops)
     is_clipped = detector.clipped(lit, order)
