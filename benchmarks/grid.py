@@ -54,7 +54,9 @@ def quality(case, result):
 def run(data):
     rows = []
     for name, case in cases():
-        scores = {method: quality(case, case.solve(method)) for method in METHODS}
+        # On a thousand full frames or more, bsbl takes minutes a case.
+        methods = [m for m in METHODS if m != "bsbl" or len(case.patterns) < 1000]
+        scores = {method: quality(case, case.solve(method)) for method in methods}
         best = max(scores, key=scores.get)
         rows.append((quality(case, case.solve()) - scores[best], name, best, scores[best]))
     rows.sort()

@@ -13,6 +13,9 @@ _HOMES = {
     "design_patterns": "design.designs",
     "design_scan_masks": "design.designs",
     "design_mdf": "design.mdf",
+    "cyclic": "patterns.families",
+    "diagnose": "diagnosis",
+    "fourier": "patterns.families",
     "hadamard": "patterns.families",
     "load": "api",
     "prepare": "api",
@@ -37,7 +40,10 @@ if TYPE_CHECKING:
     from singlepixel.design.designs import design_scan_masks as design_scan_masks
     from singlepixel.design.mdf import design_mdf as design_mdf
     from singlepixel.design.training import train as train
+    from singlepixel.diagnosis import diagnose as diagnose
     from singlepixel.errors import InputError as InputError
+    from singlepixel.patterns.families import cyclic as cyclic
+    from singlepixel.patterns.families import fourier as fourier
     from singlepixel.patterns.families import hadamard as hadamard
     from singlepixel.patterns.families import scan_masks as scan_masks
     from singlepixel.patterns.families import speckle as speckle

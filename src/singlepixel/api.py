@@ -22,7 +22,12 @@ from singlepixel.progress import track
 from singlepixel.result import Result
 from singlepixel.solvers.base import Data, Estimate
 from singlepixel.solvers.batches import Batcher
-from singlepixel.solvers.readings import broadcast_noise, checked_readings, photon_variances
+from singlepixel.solvers.readings import (
+    broadcast_noise,
+    checked_readings,
+    photon_variances,
+    require_signed,
+)
 from singlepixel.solvers.registry import Options, make_solver
 from singlepixel.store import FilePath, stored_content
 
@@ -70,6 +75,7 @@ class Prepared:
         require_memory(size, "An image of this size", "Use fewer pixels.")
         self.patterns, self.method = patterns, method
         self._noise_std, self._noise, self._field = noise_std, noise, field
+        self._correct = correct
         self._dark = None if dark is None else finite_array(dark, "dark")
         self._solver = make_solver(method, options, check=check)
         self._batcher = Batcher(patterns, field)
@@ -97,6 +103,8 @@ class Prepared:
         size = 48.0 * np.prod(batch) * self.patterns.operator.pixels
         require_memory(size, "A batch of this many images", "Pass fewer at a time.")
         raw = readings.reshape(-1, *self.patterns.readings_shape)
+        if self._correct:
+            require_signed(raw, self.patterns)
         lost = np.zeros(raw.shape, bool)
         if missing is not None:
             lost = _spread(missing, "missing", readings.shape).reshape(raw.shape) != 0

@@ -151,3 +151,14 @@ def test_photon_counts_are_left_alone(data):
     counts = np.load(next((data / "photon_counts").glob("*.npy"))).ravel()
     found = corrections(counts, spx.hadamard(32, order="natural"), noise="poisson")
     assert not any(np.any(value) for value in found.values())
+
+
+def test_readings_of_0_1_frames_are_not_taken_as_signed():
+    with pytest.raises(spx.InputError, match="`plain` coding"):
+        spx.reconstruct(recorded(PLAIN).readings, spx.hadamard(32, 400, coding="signed"))
+
+
+def test_fourier_steps_are_corrected_too():
+    patterns = spx.fourier(32, 200)
+    faulty = recorded(patterns, source_drift=0.3, offset=50, dropped=0.005).readings
+    assert quality(faulty, patterns) > quality(recorded(patterns).readings, patterns) - 1

@@ -13,6 +13,7 @@ from singlepixel.cli import (
     bench,
     demo,
     design,
+    diagnose,
     export,
     info,
     patterns,
@@ -42,6 +43,7 @@ app.command()(export.export)
 app.command()(segment.segment)
 app.command()(bench.bench)
 app.command()(reproduce.reproduce)
+app.command()(diagnose.diagnose)
 app.command()(info.info)
 
 

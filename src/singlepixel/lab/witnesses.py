@@ -32,9 +32,10 @@ class Witnesses:
         self.any = True
         brightness = patterns.forward(np.ones(patterns.shape)) / operator.pixels
         self.dark_frames = brightness < 1e-12 * brightness.max()
-        self.all_on = np.isclose(operator.forward(np.ones(patterns.shape)), operator.pixels)
+        totals = operator.forward(np.ones(patterns.shape))[:: coding.rows_per_pattern]
+        self.all_on = np.isclose(totals, operator.pixels)
         self.all_on_shares = (
-            (coding.offset + np.array(coding.slopes)) / coding.offset / self.steps
+            (coding.offset + np.real(coding.slopes)) / coding.offset / self.steps
             if coding.offset
             else 1.0
         )

@@ -19,6 +19,10 @@ class Batcher:
         operator = patterns.operator
         self._real = field == "real"
         self._split = self._real and operator.is_complex
+        if self._split and patterns.coding.name.startswith("steps"):
+            raise InputError(
+                "Expected real patterns for field='real' with phase steps. Leave it out."
+            )
         if self._split:  # each complex pattern gives two real readings of a real scene
             assert isinstance(operator, MatrixOperator)
             parts = np.concatenate([operator.matrix.real, operator.matrix.imag])

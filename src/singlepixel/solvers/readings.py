@@ -5,6 +5,7 @@ from numpy.typing import ArrayLike
 
 from singlepixel.errors import Array, InputError, finite_array
 from singlepixel.patterns.codings import ReferenceSteps
+from singlepixel.patterns.hadamard import HadamardOperator
 from singlepixel.patterns.patterns import Patterns
 from singlepixel.solvers.noise_flat import TILE, flattest
 
@@ -93,5 +94,27 @@ def pair_noise(readings: Array, patterns: Patterns) -> tuple[Array, Array]:
         return flattest(alternating)[0], np.ones(len(readings), bool)
     sums = frames.sum(axis=2)
     near, far = (np.median(np.abs(sums[:, lag:] - sums[:, :-lag]), axis=1) for lag in (1, 8))
-    details = np.diff(sums, 2) / 6**0.5 if steps == 2 else np.diff(sums)[:, ::2] / 2**0.5
-    return flattest(details)[0], far <= near * (1.1 + 3 / len(patterns) ** 0.5)
+    white = far <= near * (1.1 + 3 / len(patterns) ** 0.5)
+    jumps = np.abs(np.diff(sums))
+    usual = jumps <= 6 * np.quantile(jumps, 0.75, axis=1, keepdims=True)  # not the dropped pairs
+    plain = np.sqrt((jumps**2 * usual).sum(axis=1) / usual.sum(axis=1) / 2)
+    return np.where(white, plain, flattest(np.diff(sums, 2) / 6**0.5)[0]), white
+
+
+def require_signed(readings: Array, patterns: Patterns) -> None:
+    """Refuse a batch from 0/1 Hadamard frames that is given with ±1 patterns.
+
+    Its readings lie around half the all-on one, which would become one white corner pixel.
+    """
+    operator = patterns.operator
+    if patterns.coding.name != "signed" or not isinstance(operator, HadamardOperator):
+        return
+    if len(patterns) < 32 or operator.indices[0] != 0 or not (all_on := readings[:, 0].sum()):
+        return
+    low, high = np.quantile((readings[:, 1:256].sum(axis=0) / all_on).real, [0.1, 0.9])
+    if low > 0.3 and high < 0.75:
+        raise InputError(
+            "Expected readings around zero for `signed` patterns, found them around half the "
+            "all-on reading, as 0/1 frames give. Make the patterns with the `plain` coding. If "
+            "the corner pixel really holds half the light, pass --no-correct (correct=False)."
+        )
