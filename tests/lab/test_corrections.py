@@ -76,14 +76,14 @@ def test_saturated_readings_are_left_out(patterns, share):
     assert quality(run.readings, patterns) > quality(recorded(patterns).readings, patterns) - 1
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_all_faults_together_cost_under_one_decibel(seed):
-    faulty = recorded(PAIRS, seed, source_drift=0.3, offset=0.1 * TOTAL, dropped=0.005).readings
+@pytest.mark.parametrize(("patterns", "seed"), [(PAIRS, 0), (PAIRS, 1), (SPECKLE, 0)])
+def test_all_faults_together_cost_little(patterns, seed):
+    faulty = recorded(patterns, seed, source_drift=0.3, offset=0.1 * TOTAL, dropped=0.005).readings
     ours, best = (
-        spx.metrics.psnr(SCENE, spx.reconstruct(y, PAIRS).image)
-        for y in (faulty, recorded(PAIRS, seed).readings)
+        spx.metrics.psnr(SCENE, spx.reconstruct(y, patterns).image)
+        for y in (faulty, recorded(patterns, seed).readings)
     )
-    assert ours > best - 1
+    assert ours > best - (1 if patterns is PAIRS else 1.5)
 
 
 @pytest.mark.parametrize("frame", range(4))

@@ -73,7 +73,7 @@ class Corrector:
             for i in range(count):
                 self._mend(levels[i], gain[i], dropped[i], saturated[i], missing[i], reference)
             if fit_offset:
-                dark = dark + self._remove_offset(levels, gain, missing)
+                dark = dark + self._remove_offset(levels, gain, missing, reference is None)
         flat = gain.reshape(count, -1)
         drift = 1 - flat.min(axis=1) / flat.max(axis=1)
         report = {"offset": dark, "drift": drift, "dropped": dropped, "saturated": saturated}
@@ -158,14 +158,22 @@ class Corrector:
                 continue
             levels.reshape(shares.shape)[at], missing[at] = shares[at] * expected[at], False
 
-    def _remove_offset(self, levels: Array, gain: Array, missing: Array) -> Array:
-        offset, whole = np.zeros(len(levels)), ~missing.any(axis=1)
-        if whole.any():
-            offset[whole] = self._system.derived(OffsetEstimator)(levels[whole])
-        for i in np.flatnonzero(~whole & ((~missing).sum(axis=1) >= 64)):
-            kept = np.flatnonzero(~missing[i])
-            offset[i] = OffsetEstimator(System(self._system.patterns[kept]))(levels[None, i, kept])[
-                0
-            ]
-        levels -= offset[:, None]
-        return offset * gain.mean(axis=1)
+    def _remove_offset(self, levels: Array, gain: Array, missing: Array, refit: bool) -> Array:
+        """Fit the offset of dense patterns, and with `refit` what is left of any drift, in place."""
+        offset, ones = np.zeros(len(levels)), np.ones((1, levels.shape[1]))
+        plain = ~missing.any(axis=1) & (gain == 1).all(axis=1)
+        if plain.any():
+            offset[plain] = self._system.derived(OffsetEstimator)(levels[plain], ones)[:, 0]
+            levels[plain] -= offset[plain, None]
+        for i in np.flatnonzero(~plain & ((~missing).sum(axis=1) >= 64)):
+            kept = ~missing[i]
+            system = self._system if kept.all() else System(self._system.patterns[kept])
+            bends = np.polynomial.legendre.legvander(np.linspace(-1, 1, len(kept)), 5).T[1:]
+            bends = (bends - bends[:, :1])[: 5 if refit and np.ptp(gain[i]) else 0]
+            unit = np.abs(levels[i]).mean() + 1e-150
+            faults = np.vstack([1 / gain[i], levels[i] / unit * bends])
+            amounts = system.derived(OffsetEstimator)(levels[i, kept][None], faults[:, kept])[0]
+            levels[i] -= amounts @ faults
+            gain[i] /= 1 - amounts[1:] @ bends / unit
+            offset[i] = amounts[0]
+        return offset

@@ -16,14 +16,12 @@ class OffsetEstimator:
 
     def __init__(self, system: System) -> None:
         self._system = system
-        ones = np.ones((1, system.operator.count))
-        self._outside = self._unexplained(ones)[0]
-        self._spare = system.operator.count - len(system.measured)
-        self._exact = self._spare >= 32 and self._outside @ self._outside > 1e-9 * ones.size
+        count = system.operator.count
+        outside = self._unexplained(np.ones((1, count)))
+        self._exact = count - len(system.measured) >= 32 and np.mean(outside**2) > 1e-9
         if not self._exact:
             expected, rotation, _ = system.derived(generic_modes)
             self._rotation = rotation / np.sqrt(expected.clip(1e-14 * expected[-1]))[:, None]
-            self._response = self._components(ones)[0]
 
     def _unexplained(self, readings: Array) -> Array:
         modes = self._system.modes
@@ -33,24 +31,28 @@ class OffsetEstimator:
 
     def _components(self, readings: Array) -> Array:
         """Nearly independent, weakest first, and without the one that holds the scene's mean."""
+        if self._exact:
+            return self._unexplained(readings)
         return multiply(self._rotation, self._system.modes.amplitudes(readings))[:, :-1, 0]
 
-    def __call__(self, readings: Array) -> Array:
-        """Each image's offset, or zero where it is not significant."""
-        if self._exact:
-            values, response, bands = self._unexplained(readings), self._outside, 1
-        else:
-            values, response, bands = self._components(readings), self._response, 6
-        spans = np.array_split(np.arange(len(response)), bands)
-        offset, weights = np.zeros(len(readings)), np.empty(values.shape)
+    def __call__(self, readings: Array, faults: Array) -> Array:
+        """How much of each of `faults` (faults, frames) is in each image's readings.
+
+        The first is the offset's shape. Alone, it counts only where it is significant.
+        """
+        values, responses = self._components(readings), self._components(faults)
+        spans = np.array_split(np.arange(values.shape[1]), 1 if self._exact else 6)
+        amounts, weights = np.zeros((len(readings), len(faults))), np.empty(values.shape)
         # Rounding, or a leak from the scene's mean, must not pass for an offset.
-        least = (1e-20 if self._exact else 1e-5) * np.mean(readings**2, axis=1) * np.mean(
-            response**2
-        ) + 1e-280
-        for _ in range(4):  # the variances depend on the offset, and it on them
+        power = np.mean(readings**2, axis=1) * np.mean(responses[0] ** 2)
+        least = (1e-20 if self._exact else 1e-5) * power + 1e-200
+        for _ in range(4):  # the variances depend on the amounts, and those on them
+            left = values - amounts @ responses
             for span in spans:
-                left = values[:, span] - offset[:, None] * response[span]
-                weights[:, span] = 1 / (np.mean(left**2, axis=1) + least)[:, None]
-            precision = weights @ response**2 + 1e-300
-            offset = (weights * values) @ response / precision
-        return offset * (np.abs(offset) * np.sqrt(precision) > _SIGNIFICANCE)
+                weights[:, span] = 1 / (np.mean(left[:, span] ** 2, axis=1) + least)[:, None]
+            weighted = weights[:, None] * responses
+            covariance = np.linalg.pinv(weighted @ responses.T, hermitian=True)
+            amounts = (covariance @ (weighted @ values[..., None]))[..., 0]
+        if len(faults) == 1:
+            amounts *= np.abs(amounts) > _SIGNIFICANCE * np.sqrt(covariance[:, 0])
+        return amounts
