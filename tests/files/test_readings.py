@@ -1,6 +1,3 @@
-from dataclasses import replace
-from types import SimpleNamespace
-
 import numpy as np
 import pytest
 
@@ -132,8 +129,7 @@ def test_pairs_in_two_halves(saved):
 
 def test_measured_phase_steps_in_a_row(data):
     path = data / "complex_field" / "data_exp_Dog_1024.csv"
-    coding = SimpleNamespace(name="three steps", frames_per_pattern=3)
-    readings = read_readings(path, replace(spx.hadamard((32, 32)), coding=coding))
+    readings = read_readings(path, spx.hadamard((32, 32), coding="steps-3"))
     assert (readings == np.loadtxt(path, delimiter=",", skiprows=1)[:, 1:].ravel()).all()
 
 

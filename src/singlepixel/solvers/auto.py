@@ -35,14 +35,6 @@ def _mix(shares: Named, arrays: Named) -> Array:
     return np.sum([(own.T * shares[n]).T for n, own in arrays.items() if n in shares], axis=0)
 
 
-def _large_and_lit(data: Data, images: Array) -> bool:
-    """Whether methods for scenes on black would only cost time. Small images try them anyway."""
-    if data.system.operator.kind != "transform" or images[0].size < 2**15:
-        return False
-    sample = np.abs(images[:, ::4, ::4])
-    return bool(np.quantile(sample, 0.3) > 0.1 * sample.mean())
-
-
 class Plan:
     """What the readings of one batch say about how to reconstruct it, and how far to trust that.
 
@@ -89,6 +81,18 @@ class Plan:
             )
         return Tv(nonnegative=name == "tv-nonnegative")(data)
 
+    def _hopeless(self, name: str, images: Named) -> bool:
+        """Whether a candidate would only cost time on a large image. Small ones try them all."""
+        operator = self._system.operator
+        if operator.kind != "transform" or operator.pixels < 2**15:
+            return False
+        if name == "gaussian":
+            return not any(prior.is_smooth_or_noisy for prior in self.priors)
+        if name in ("tv-nonnegative", "fista"):  # these need a scene on black
+            sample = np.abs(images["tv"][:, ::4, ::4])
+            return bool(np.quantile(sample, 0.3) > 0.1 * sample.mean())
+        return False
+
     def _validate(self, data: Data, folds: Folds) -> None:
         parts = folds.split(data.with_noise(self._noise))
         images: list[Named] = [{} for _ in parts]
@@ -102,7 +106,7 @@ class Plan:
             if data.system.operator.kind != "scan":  # a scan's prior knows single columns only
                 favoured["trained-prior"] = np.ones(len(data.values), bool)
         for name in track(names, "Comparing methods"):
-            if name in ("tv-nonnegative", "fista") and _large_and_lit(data, images[0]["tv"]):
+            if self._hopeless(name, images[0]):
                 continue
             if name == "patch":
                 self._start = best_shares(errors, _USUAL, favoured)
@@ -179,7 +183,8 @@ class Auto(Solver):
     def prepare(self, system: System) -> None:
         Gaussian().prepare(system)
         for fold in system.derived(choosing_folds).systems + system.derived(spread_folds).systems:
-            Gaussian().prepare_filter(fold)
+            if system.operator.kind != "transform":  # there it is quick, and often not needed
+                Gaussian().prepare_filter(fold)
 
     def __call__(self, data: Data) -> Estimate:
         kept = self._kept

@@ -18,7 +18,7 @@ from singlepixel.solvers.stationary.evidence import Evidence, fit
 from singlepixel.solvers.stationary.geometry import Geometry, Posterior
 from singlepixel.solvers.stationary.periodic import CyclicGeometry, FourierGeometry
 from singlepixel.solvers.stationary.scan import ScanGeometry
-from singlepixel.solvers.stationary.spectrum import NOISE
+from singlepixel.solvers.stationary.spectrum import NOISE, spectrum
 from singlepixel.solvers.stationary.transform import TransformGeometry
 from singlepixel.solvers.system import System
 
@@ -32,9 +32,8 @@ _GEOMETRIES: dict[type[Operator], Callable[[System], Geometry]] = {
 
 
 def _geometry(system: System) -> Geometry:
-    return next(own for kind, own in _GEOMETRIES.items() if isinstance(system.operator, kind))(
-        system
-    )
+    (make,) = (own for kind, own in _GEOMETRIES.items() if isinstance(system.operator, kind))
+    return make(system)
 
 
 class FittedPrior:
@@ -54,6 +53,14 @@ class FittedPrior:
             tilt=self.complex_field and self._system.operator.kind == "scan",
         )
         self.noise = float(np.exp(self.theta[NOISE] / 2) * self.scale)
+
+    @property
+    def is_smooth_or_noisy(self) -> bool:
+        """Whether the spectrum falls steeply, or under the noise, at the finest scale measured."""
+        finest = max(self._system.operator.shape) * np.sqrt(self._system.coverage) / 2
+        coarse, fine = spectrum(self.theta, np.array([0.5, 1]) * finest, np.zeros(2))
+        noise = np.exp(self.theta[NOISE]) / self._system.typical_strength
+        return bool(coarse > 30 * fine or noise > fine)
 
     def posterior(self, system: System) -> Posterior:
         if system is self._system:
