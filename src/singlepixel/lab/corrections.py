@@ -159,7 +159,7 @@ class Corrector:
             levels.reshape(shares.shape)[at], missing[at] = shares[at] * expected[at], False
 
     def _remove_offset(self, levels: Array, gain: Array, missing: Array, refit: bool) -> Array:
-        """Fit the offset of dense patterns, and with `refit` what is left of any drift, in place."""
+        """Remove dense patterns' offset in place, and with `refit` what is left of any drift."""
         offset, ones = np.zeros(len(levels)), np.ones((1, levels.shape[1]))
         plain = ~missing.any(axis=1) & (gain == 1).all(axis=1)
         if plain.any():
