@@ -7,7 +7,7 @@ from typer import Argument, Option, echo
 
 import singlepixel as spx
 from singlepixel.cli.display import show
-from singlepixel.cli.options import Decimal, Key, Overwrite, Size, SkipRows, parse_size
+from singlepixel.cli.options import Columns, Decimal, Key, Overwrite, Size, SkipRows, parse_size
 
 
 def diagnose(
@@ -21,10 +21,7 @@ def diagnose(
         int, Option(help="By how many frames the run may have started early or late.")
     ] = 8,
     key: Key = None,
-    column: Annotated[
-        list[str] | None,
-        Option(help="A table's column to use, by heading or number from 0. Repeat it for pairs."),
-    ] = None,
+    column: Columns = None,
     decimal: Decimal = None,
     skip_rows: SkipRows = 0,
     overwrite: Overwrite = False,

@@ -15,6 +15,10 @@ PatternsFile = Annotated[
 ]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace outputs that exist already.")]
 Key = Annotated[str | None, Option(help="The array's name, where the file holds several.")]
+Columns = Annotated[
+    list[str] | None,
+    Option(help="A table's column to use, by heading or number from 0. Repeat it for pairs."),
+]
 Decimal = Annotated[
     str | None, Option(help="A text table's decimal mark, point or comma, where it is in doubt.")
 ]

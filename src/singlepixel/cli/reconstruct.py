@@ -7,7 +7,7 @@ from typer import Argument, Context, Option
 
 import singlepixel as spx
 from singlepixel.cli.display import show
-from singlepixel.cli.options import Decimal, Key, Overwrite, SkipRows, parse_keywords
+from singlepixel.cli.options import Columns, Decimal, Key, Overwrite, SkipRows, parse_keywords
 
 # Options that are not declared here belong to the method, which checks them.
 SETTINGS = {"allow_extra_args": True, "ignore_unknown_options": True}
@@ -54,10 +54,7 @@ def reconstruct(
             help="frames-last, frames-first, pattern-rows, pattern-columns, halves or transposed."
         ),
     ] = None,
-    column: Annotated[
-        list[str] | None,
-        Option(help="A table's column to use, by heading or number from 0. Repeat it for pairs."),
-    ] = None,
+    column: Columns = None,
     decimal: Decimal = None,
     skip_rows: SkipRows = 0,
     overwrite: Overwrite = False,
