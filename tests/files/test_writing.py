@@ -57,3 +57,26 @@ def test_the_description_gives_the_blend_and_the_doubts():
     assert lines["method"] == "tv (blend: tv 70%, spg-mmv 30%)"
     assert "do not fit" in lines["warning"]
     assert not {"warning", "r2"} & files.describe_result(COMPLEX).keys()
+
+
+@pytest.mark.parametrize("suffix", [".npz", ".mat", ".h5"])
+def test_frequencies_are_kept_beside_the_readings(tmp_path, suffix):
+    files.write_readings(tmp_path / f"y{suffix}", IMAGE, frequencies=[0.5, 1])
+    kept = files.read_array(tmp_path / f"y{suffix}", key="frequencies")
+    assert kept.ravel().tolist() == [0.5, 1]
+
+
+def test_frequencies_that_would_be_lost_or_misplaced_are_refused(tmp_path):
+    with pytest.raises(InputError, match="hold the frequencies"):
+        files.write_readings(tmp_path / "y.npy", IMAGE, frequencies=[0.5, 1])
+    with pytest.raises(InputError, match="a frequency for each"):
+        files.write_readings(tmp_path / "y.h5", IMAGE, frequencies=[0.5, 1, 2])
+    files.write_readings(tmp_path / "y.npy", IMAGE, frequencies=[0.5])
+    assert [path.name for path in tmp_path.iterdir()] == ["y.npy"]
+
+
+def test_a_tiff_keeps_the_frequencies(tmp_path):
+    cube = Result(np.stack([IMAGE, IMAGE]), None, 0.0, "tv", True, {"frequencies": [0.5, 1]})
+    files.write_result(tmp_path / "r.tiff", cube)
+    with tifffile.TiffFile(tmp_path / "r.tiff") as file:
+        assert file.shaped_metadata[0]["frequencies"] == [0.5, 1]

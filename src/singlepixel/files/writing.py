@@ -88,7 +88,7 @@ def write_result(
         if suffix == ".mat":
             _write_mat(draft, result_fields(result))
         elif suffix in (".tif", ".tiff"):
-            _write_tiff(draft, result.image, result.details.get("wavelengths"))
+            _write_tiff(draft, result.image, result.details)
         else:
             _WRITERS[suffix](draft, result.image)
 
@@ -99,6 +99,7 @@ def write_readings(
     *,
     noise_std: ArrayLike | None = None,
     reference: ArrayLike | None = None,
+    frequencies: ArrayLike | None = None,
     overwrite: bool = False,
 ) -> None:
     """Write readings without loss.
@@ -113,6 +114,8 @@ def write_readings(
         Of each reading. Only ``.npz``, ``.mat`` and ``.h5`` keep it.
     reference : array, optional
         A reference detector's value at each reading. It needs one of those three formats.
+    frequencies : (bands,), optional
+        In THz, one for each entry of the leading axis. Several need one of those three formats.
     overwrite : bool
         Whether an existing file may be replaced.
     """
@@ -126,6 +129,17 @@ def write_readings(
         for name, each in given.items()
         if each is not None
     }
+    if frequencies is not None:
+        named["frequencies"] = bands = finite_array(frequencies, "frequencies").ravel()
+        if bands.size > 1 and bands.shape != values.shape[:1]:
+            raise InputError(
+                f"Expected a frequency for each entry of the first axis of {values.shape}, "
+                f"found {bands.size}."
+            )
+        if bands.size > 1 and suffix not in _NAMED_WRITERS:
+            raise InputError(
+                f"Expected .h5, .mat or .npz, which can hold the frequencies, found {path}."
+            )
     with atomic_write(path, overwrite=overwrite) as draft:
         if suffix in _NAMED_WRITERS:
             _NAMED_WRITERS[suffix](draft, named)
@@ -152,10 +166,11 @@ def _write_png(path: Path, image: Array) -> None:
         Image.fromarray(plots.grey_levels(image)).save(path)
 
 
-def _write_tiff(path: Path, image: Array, wavelengths: Array | None) -> None:
+def _write_tiff(path: Path, image: Array, details: Mapping[str, Any]) -> None:
     if np.iscomplexobj(image):  # few viewers open a complex TIFF
         image = np.stack([abs(image), np.angle(image)], axis=-3)
-    facts = {} if wavelengths is None else {"wavelengths": np.asarray(wavelengths).tolist()}
+    names = {"wavelengths", "frequencies"} & details.keys()
+    facts = {name: np.asarray(details[name]).tolist() for name in sorted(names)}
     tifffile.imwrite(path, image.astype(np.float32), photometric="minisblack", metadata=facts)
 
 
