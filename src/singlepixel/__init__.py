@@ -24,14 +24,18 @@ _HOMES = {
     "scan_masks": "patterns.families",
     "simulate": "simulation",
     "speckle": "patterns.families",
+    "ScanFaults": "lab.scan.faults",
+    "Stream": "live.stream",
+    "reconstruct_stack": "stacks",
 }
-_MODULES = ("files", "lab", "metrics", "plots", "scenes")
+_MODULES = ("files", "lab", "metrics", "plots", "pulses", "scenes")
 
 if TYPE_CHECKING:
     from singlepixel import files as files
     from singlepixel import lab as lab
     from singlepixel import metrics as metrics
     from singlepixel import plots as plots
+    from singlepixel import pulses as pulses
     from singlepixel import scenes as scenes
     from singlepixel.api import load as load
     from singlepixel.api import prepare as prepare
@@ -42,6 +46,8 @@ if TYPE_CHECKING:
     from singlepixel.design.training import train as train
     from singlepixel.diagnosis import diagnose as diagnose
     from singlepixel.errors import InputError as InputError
+    from singlepixel.lab.scan.faults import ScanFaults as ScanFaults
+    from singlepixel.live.stream import Stream as Stream
     from singlepixel.patterns.families import cyclic as cyclic
     from singlepixel.patterns.families import fourier as fourier
     from singlepixel.patterns.families import hadamard as hadamard
@@ -52,6 +58,7 @@ if TYPE_CHECKING:
     from singlepixel.result import Result as Result
     from singlepixel.simulation import simulate as simulate
     from singlepixel.solvers.model import Model as Model
+    from singlepixel.stacks import reconstruct_stack as reconstruct_stack
 else:
     __all__ = [*_HOMES, *_MODULES]
 

@@ -1,6 +1,7 @@
 """`prepare` and `reconstruct`: corrections, then decoding, then a solver."""
 
 from collections.abc import Mapping
+from functools import cached_property
 from typing import Any, Unpack
 
 import numpy as np
@@ -19,6 +20,7 @@ from singlepixel.lab.corrections import Corrector
 from singlepixel.patterns.patterns import Patterns
 from singlepixel.patterns.storage import load_patterns
 from singlepixel.progress import track
+from singlepixel.provenance import array_hash, recipe
 from singlepixel.result import Result
 from singlepixel.solvers.base import Data, Estimate
 from singlepixel.solvers.batches import Batcher
@@ -74,6 +76,15 @@ class Prepared:
         size = 300.0 * patterns.operator.pixels
         require_memory(size, "An image of this size", "Use fewer pixels.")
         self.patterns, self.method = patterns, method
+        self._settings = dict(
+            noise_std=noise_std,
+            noise=noise,
+            field=field,
+            correct=correct,
+            dark=dark,
+            saturation=saturation,
+            **options,
+        )
         self._noise_std, self._noise, self._field = noise_std, noise, field
         self._correct = correct
         self._dark = None if dark is None else finite_array(dark, "dark")
@@ -90,6 +101,14 @@ class Prepared:
                 with_prior=method not in ("gi", "dgi", "ngi") and "model" not in options,
             )
 
+    @cached_property
+    def _recipe(self) -> dict[str, Any]:
+        return recipe(self.patterns, self.method, self._settings)
+
+    def provenance(self, readings_sha256: str) -> dict[str, Any]:
+        """The record of a result from the readings with this hash."""
+        return self._recipe | {"readings_sha256": readings_sha256}
+
     def __call__(
         self,
         readings: ArrayLike,
@@ -102,7 +121,7 @@ class Prepared:
         batch = readings.shape[: -len(self.patterns.readings_shape)]
         size = 48.0 * np.prod(batch) * self.patterns.operator.pixels
         require_memory(size, "A batch of this many images", "Pass fewer at a time.")
-        raw = readings.reshape(-1, *self.patterns.readings_shape)
+        raw = readings.reshape(-1, *self.patterns.readings_shape).copy()
         if self._correct:
             require_signed(raw, self.patterns)
         lost = np.zeros(raw.shape, bool)
@@ -141,10 +160,11 @@ class Prepared:
             threaded = batcher.is_small and not solver.remembers
             work = in_threads(solver, chunks) if threaded else map(solver, chunks)
             estimates = [next(work) for _ in track(chunks, "Images")]
-        return self._result(chunks, Estimate.join(estimates), mended.report, batch, gain)
+        return self._result(raw, chunks, Estimate.join(estimates), mended.report, batch, gain)
 
     def _result(
         self,
+        raw: Array,
         chunks: list[Data],
         whole: Estimate,
         corrections: Mapping[str, Array],
@@ -170,6 +190,7 @@ class Prepared:
             r2=details.pop("r2", None),
             fits=details.pop("fits", None),
             details=details,
+            provenance=lambda: self.provenance(array_hash(raw)),
         )
 
 

@@ -1,5 +1,6 @@
 """What a reconstruction returns."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,6 +10,9 @@ from singlepixel.errors import Array
 class _Deferred:
     """A field that may be given as a function, which is called when it is first read."""
 
+    def __init__(self, default: Callable[[], Any] | None = None) -> None:
+        self._default = default
+
     def __set_name__(self, owner: type, name: str) -> None:
         self._name = name
 
@@ -17,7 +21,9 @@ class _Deferred:
 
     def __get__(self, instance: object, owner: type) -> Any:
         if instance is None:
-            raise AttributeError("no default")
+            if self._default is None:
+                raise AttributeError("no default")
+            return self._default
         if callable(value := vars(instance)[self._name]):
             vars(instance)[self._name] = value = value()
         return value
@@ -45,6 +51,8 @@ class Result:
         The share of held-back readings' power that was predicted; None if that was not checked.
     fits : bool or (...) or None
         False where no method predicts held-back readings; None if that was not checked.
+    provenance : dict
+        How it was made: the version, the method and options asked for, and hashes of the inputs.
     """
 
     image: Array
@@ -56,6 +64,7 @@ class Result:
     details: dict[str, Any] = field(default_factory=dict)
     r2: float | Array | None = None
     fits: bool | Array | None = None
+    provenance: _Deferred = _Deferred(dict)  # hashing takes longer than a linear method
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in vars(self)}

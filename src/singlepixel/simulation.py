@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from singlepixel.errors import Array, InputError, finite_array, positive_number, require_memory
+from singlepixel.lab.scan.faults import ScanFaults
 from singlepixel.patterns.codings import ReferenceSteps
 from singlepixel.patterns.patterns import Patterns
 from singlepixel.progress import track
@@ -20,6 +21,7 @@ def simulate(
     snr_db: float | None = None,
     noise_std: ArrayLike | None = None,
     photons: float | None = None,
+    faults: ScanFaults | None = None,
     seed: int | None = None,
 ) -> Array:
     """One reading for each frame shown, with at most one kind of noise.
@@ -35,6 +37,8 @@ def simulate(
         The deviation of Gaussian noise on one reading, √E|n|².
     photons : float, optional
         The expected count for an all-on frame. The readings are then Poisson counts.
+    faults : ScanFaults, optional
+        For a scan: gain and phase errors, backlash, leakage and so on.
 
     Returns
     -------
@@ -57,7 +61,12 @@ def simulate(
     batch = images.shape[:-2]
     size = 48 * np.prod((*batch, *patterns.readings_shape), dtype=float)
     require_memory(size, "Simulating these scenes", "Pass fewer at a time.")
-    readings = _through_frames(images, patterns) if patterns.dithered else patterns.forward(images)
+    if faults is not None:
+        readings = faults.record(images, patterns)
+    elif patterns.dithered:
+        readings = _through_frames(images, patterns)
+    else:
+        readings = patterns.forward(images)
     totals = images.sum(axis=(-2, -1))
     if isinstance(patterns.coding, ReferenceSteps):
         reference = np.abs(images).sum(axis=(-2, -1))

@@ -15,12 +15,17 @@ from singlepixel.cli import (
     design,
     diagnose,
     export,
+    figure,
     info,
+    live,
     patterns,
+    plates,
+    pulses,
     reconstruct,
     reproduce,
     segment,
     simulate,
+    stack,
     train,
 )
 from singlepixel.cli.display import showing_progress
@@ -37,10 +42,16 @@ app.command()(demo.demo)
 app.add_typer(patterns.app, name="patterns")
 app.command()(simulate.simulate)
 app.command(context_settings=reconstruct.SETTINGS)(reconstruct.reconstruct)
+app.command(context_settings=reconstruct.SETTINGS)(stack.stack)
+app.command(context_settings=reconstruct.SETTINGS)(live.live)
+app.command()(figure.figure)
 app.command()(design.design)
 app.command()(train.train)
 app.command()(export.export)
+app.command()(plates.plates)
 app.command()(segment.segment)
+app.command()(pulses.pulses)
+app.command("simulate-pulses")(pulses.simulate_pulses)
 app.command()(bench.bench)
 app.command()(reproduce.reproduce)
 app.command()(diagnose.diagnose)

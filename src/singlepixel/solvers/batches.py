@@ -47,7 +47,7 @@ class Batcher:
             raw = np.concatenate([raw.real, raw.imag], axis=1)
             variances = None if variances is None else np.concatenate([variances] * 2, axis=1)
         else:
-            raw = raw.astype(complex if operator.is_complex else raw.dtype)
+            raw = raw.astype(complex if operator.is_complex else raw.dtype, copy=False)
         values = coding.decode(raw, operator, variances)
         if self._split or (self._real and np.iscomplexobj(values)):
             # Half of complex noise lies in each part.

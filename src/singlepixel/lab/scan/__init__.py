@@ -1,0 +1,1 @@
+"""A real scan rig: its faults, and how they are found and undone."""
