@@ -80,3 +80,8 @@ def test_a_tiff_keeps_the_frequencies(tmp_path):
     files.write_result(tmp_path / "r.tiff", cube)
     with tifffile.TiffFile(tmp_path / "r.tiff") as file:
         assert file.shaped_metadata[0]["frequencies"] == [0.5, 1]
+
+
+def test_a_figure_shows_the_inverse_that_the_result_holds(tmp_path):
+    files.write_result(tmp_path / "r.svg", Result(IMAGE, None, 0.0, "tv", True, {"inverse": IMAGE}))
+    assert ">plain inverse<" in (tmp_path / "r.svg").read_text(encoding="utf-8")

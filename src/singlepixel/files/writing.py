@@ -8,12 +8,13 @@ from typing import Any
 
 import h5py
 import numpy as np
-import tifffile
 from numpy.typing import ArrayLike
 from PIL import Image
 from scipy.io import savemat
 
+from singlepixel import plots
 from singlepixel.errors import Array, InputError, finite_array
+from singlepixel.files.pictures import OPTIONS, write_pictures
 from singlepixel.files.results import result_fields, store_result
 from singlepixel.result import Result
 from singlepixel.store import FilePath, atomic_write, require_writable
@@ -21,10 +22,11 @@ from singlepixel.store import FilePath, atomic_write, require_writable
 _HDF5 = (".h5", ".hdf5")
 _SEPARATORS = {".csv": ",", ".tsv": "\t", ".txt": "\t"}
 _SUFFIXES = {
-    "result": (".png", ".tif", ".tiff", ".npy", ".mat", *_HDF5),
+    "result": (*OPTIONS, ".npy", ".mat", *_HDF5),
     "readings": (".npy", ".npz", ".mat", *_HDF5, *_SEPARATORS),
     "patterns": _HDF5,
     "figure": (".png", ".pdf", ".svg"),
+    "picture": tuple(OPTIONS),
 }
 
 
@@ -34,7 +36,7 @@ def check_outputs(paths: Iterable[FilePath], content: str, *, overwrite: bool = 
     Parameters
     ----------
     paths : iterable of path
-    content : {"result", "readings", "patterns", "figure"}
+    content : {"result", "readings", "patterns", "figure", "picture"}
     overwrite : bool
         Whether existing files may be replaced.
     """
@@ -55,7 +57,12 @@ def check_outputs(paths: Iterable[FilePath], content: str, *, overwrite: bool = 
 
 
 def write_result(
-    path: FilePath, result: Result, *, wavelengths: ArrayLike | None = None, overwrite: bool = False
+    path: FilePath,
+    result: Result,
+    *,
+    wavelengths: ArrayLike | None = None,
+    overwrite: bool = False,
+    **options: Any,
 ) -> None:
     """Write a result.
 
@@ -64,13 +71,16 @@ def write_result(
     path : path
         ``.h5`` and ``.mat`` hold every field, and ``.npy`` the image. ``.tiff`` holds it as 32-bit
         floats, and ``.png`` as a picture to look at; both show a complex image as amplitude and
-        phase.
+        phase. ``.pdf`` and ``.svg`` are its `plots.figure`, with the plain inverse if it holds one.
+        ``.gif`` and ``.mp4`` play a batch on one grey scale.
     result : Result
     wavelengths : (bands,), optional
         Of a cube (bands, height, width). They join the `details` of ``.h5`` and ``.mat``, and the
         description of ``.tiff``.
     overwrite : bool
         Whether an existing file may be replaced.
+    **options
+        Of a picture, as in `write_pictures`: a movie's `fps` and `limits`, a figure's `pitch`, ...
     """
     check_outputs([path], "result", overwrite=overwrite)
     suffix = Path(path).suffix.lower()
@@ -81,16 +91,22 @@ def write_result(
                 f"Expected a wavelength for each image of {result.image.shape}, found {bands.size}."
             )
         result = replace(result, details=result.details | {"wavelengths": bands})
-    if suffix in _HDF5:
+    if suffix in _SUFFIXES["figure"] and "inverse" in result.details:
+        options = {"inverse": True} | options
+    # A PNG file is the bare picture, unless there is something to label.
+    bare = suffix == ".png" and not options and "frequencies" not in result.details
+    if suffix in OPTIONS and not bare:
+        write_pictures([path], result, overwrite=overwrite, **options)
+    elif options:
+        raise InputError(f"Expected no options for {suffix}, found {', '.join(options)}.")
+    elif suffix in _HDF5:
         store_result(path, result, overwrite=overwrite)
-        return
-    with atomic_write(path, overwrite=overwrite) as draft:
-        if suffix == ".mat":
-            _write_mat(draft, result_fields(result))
-        elif suffix in (".tif", ".tiff"):
-            _write_tiff(draft, result.image, result.details)
-        else:
-            _WRITERS[suffix](draft, result.image)
+    else:
+        with atomic_write(path, overwrite=overwrite) as draft:
+            if suffix == ".mat":
+                _write_mat(draft, result_fields(result))
+            else:
+                _WRITERS[suffix](draft, result.image)
 
 
 def write_readings(
@@ -158,20 +174,10 @@ def _write_npy(path: Path, values: Array) -> None:
 
 
 def _write_png(path: Path, image: Array) -> None:
-    from singlepixel import plots
-
     if np.iscomplexobj(image):
         plots.amplitude_and_phase(image).savefig(path, dpi=150)
     else:
         Image.fromarray(plots.grey_levels(image)).save(path)
-
-
-def _write_tiff(path: Path, image: Array, details: Mapping[str, Any]) -> None:
-    if np.iscomplexobj(image):  # few viewers open a complex TIFF
-        image = np.stack([abs(image), np.angle(image)], axis=-3)
-    names = {"wavelengths", "frequencies"} & details.keys()
-    facts = {name: np.asarray(details[name]).tolist() for name in sorted(names)}
-    tifffile.imwrite(path, image.astype(np.float32), photometric="minisblack", metadata=facts)
 
 
 def _write_mat(path: Path, variables: Mapping[str, Any]) -> None:
