@@ -3,7 +3,7 @@
 from singlepixel.files.arrays import read_array
 from singlepixel.files.companions import read_noise, read_reference
 from singlepixel.files.frames import read_patterns, read_scan_masks
-from singlepixel.files.readings import read_readings
+from singlepixel.files.readings import read_frequencies, read_readings
 from singlepixel.files.results import read_result
 from singlepixel.files.runs import Run, read_run
 from singlepixel.files.scene import find_scene, read_scene
@@ -26,6 +26,7 @@ __all__ = [
     "is_acquisition",
     "read_acquisition",
     "read_array",
+    "read_frequencies",
     "read_noise",
     "read_patterns",
     "read_readings",

@@ -52,12 +52,17 @@ def list_entries(path: FilePath, text: TextFormat | None = None) -> dict[str, En
     with reading(path):
         if path.is_dir():
             return folder_entries(path)
-        if not path.exists():
-            raise InputError(f"Expected a file at {path}, found none. Check the name.")
-        if path.stat().st_size == 0:
-            raise InputError(f"Expected data in {path}, found an empty file. Save it again.")
+        require_file(path)
         reader = _READERS.get(path.suffix.lower())
         return reader(path) if reader else table_entries(path, text or TextFormat())
+
+
+def require_file(path: Path) -> None:
+    """Refuse a file that is missing or empty."""
+    if not path.exists():
+        raise InputError(f"Expected a file at {path}, found none. Check the name.")
+    if path.stat().st_size == 0:
+        raise InputError(f"Expected data in {path}, found an empty file. Save it again.")
 
 
 def choose_entry(
@@ -68,7 +73,17 @@ def choose_entry(
     suits: Callable[[Entry], bool] = lambda entry: entry.size > 1,
 ) -> Entry:
     """The array named `key`, or the only one, or the only one that `suits` what is `wanted`."""
-    entries = list_entries(path, text)
+    return choose_among(list_entries(path, text), path, wanted, key, suits)
+
+
+def choose_among(
+    entries: dict[str, Entry],
+    path: FilePath,
+    wanted: str,
+    key: str | None,
+    suits: Callable[[Entry], bool] = lambda entry: entry.size > 1,
+) -> Entry:
+    """As `choose_entry`, among entries of the file that are listed already."""
     numeric = {name: entry for name, entry in entries.items() if entry.dtype.kind in NUMERIC_KINDS}
     if not numeric:
         raise InputError(
@@ -112,7 +127,7 @@ def _listing(entries: dict[str, Entry], limit: int = 12) -> str:
 
 
 @contextmanager
-def reading(path: Path) -> Iterator[None]:
+def reading(path: FilePath) -> Iterator[None]:
     """Turn any failure to read `path` inside the block into an `InputError`."""
     try:
         yield
@@ -125,6 +140,6 @@ def reading(path: Path) -> Iterator[None]:
         ) from error
     except Exception as error:  # each library has its own, open-ended, errors for a damaged file
         raise InputError(
-            f"Expected a whole {path.suffix or 'data'} file, but {path} is cut short, damaged or "
-            f"of another format ({error}). Copy or save it again."
+            f"Expected a whole {Path(path).suffix or 'data'} file, but {path} is cut short, "
+            f"damaged or of another format ({error}). Copy or save it again."
         ) from error

@@ -29,6 +29,8 @@ class Entry:
     skipped : tuple of (int, int)
         For each line of a text table that was left out but could stand for a missing row: its
         number, and how many rows of values come before it.
+    part : callable, optional
+        Reads some slices of the values, where the format can do that without reading all.
     """
 
     shape: tuple[int, ...]
@@ -37,11 +39,12 @@ class Entry:
     headings: tuple[str, ...] = ()
     is_picture: bool = False
     skipped: tuple[tuple[int, int], ...] = ()
+    part: Callable[[tuple[slice, ...]], Array] | None = None
 
     @classmethod
     def of(cls, values: Array, headings: tuple[str, ...] = ()) -> "Entry":
         """The entry of an array that is in memory already."""
-        return cls(values.shape, values.dtype, lambda: values, headings)
+        return cls(values.shape, values.dtype, lambda: values, headings, part=values.__getitem__)
 
     @property
     def size(self) -> int:

@@ -24,7 +24,8 @@ def hdf5_entries(path: Path) -> dict[str, Entry]:
         elif isinstance(node, h5py.Dataset) and not _is_bookkeeping(node):
             shape = node.shape[::-1] if _from_matlab(node) else node.shape
             dtype = np.dtype(complex) if node.dtype.names == _MATLAB_COMPLEX else node.dtype
-            entries[name] = Entry(shape, dtype, partial(_load, path, name))
+            part = partial(_load, path, name)
+            entries[name] = Entry(shape, dtype, part, part=part)
 
     with h5py.File(path, "r") as file:
         file.visititems(visit)
@@ -47,14 +48,15 @@ def _is_bookkeeping(dataset: Any) -> bool:
     )
 
 
-def _values(dataset: Any) -> Array:
-    values = np.asarray(dataset[()])
+def _values(dataset: Any, index: tuple[slice, ...] = ()) -> Array:
+    values = np.asarray(dataset[index])
     return values["real"] + 1j * values["imag"] if values.dtype.names == _MATLAB_COMPLEX else values
 
 
-def _load(path: Path, name: str) -> Array:
+def _load(path: Path, name: str, index: tuple[slice, ...] = ()) -> Array:
     with h5py.File(path, "r") as file:
-        return _values(file[name]).T if _from_matlab(file[name]) else _values(file[name])
+        dataset = file[name]
+        return _values(dataset, index[::-1]).T if _from_matlab(dataset) else _values(dataset, index)
 
 
 def _load_sparse(path: Path, name: str, shape: tuple[int, int]) -> Array:

@@ -1,6 +1,5 @@
 """Pictures and stacks of them, as grey levels: (height, width) or (pages, height, width)."""
 
-import re
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +8,7 @@ from PIL import Image, ImageSequence
 
 from singlepixel.errors import Array, InputError
 from singlepixel.files.entry import Entry
+from singlepixel.files.layouts import name_order
 from singlepixel.progress import track
 
 TIFF_SUFFIXES = (".tif", ".tiff")
@@ -27,7 +27,7 @@ def folder_entries(folder: Path) -> dict[str, Entry]:
     """A folder's pictures as one stack, in the order of their names, with 2 before 10."""
     paths = sorted(
         (p for p in folder.iterdir() if p.suffix.lower() in IMAGE_SUFFIXES and p.name[0] != "."),
-        key=lambda p: re.sub(r"\d+", lambda digits: digits[0].zfill(20), p.name.lower()),
+        key=lambda p: name_order(p.name),
     )
     if not paths:
         raise InputError(f"Expected pictures in the folder {folder}, found none. Name a file.")

@@ -1,5 +1,6 @@
 """Choose among the ways in which a stored array could be meant."""
 
+import re
 from collections.abc import Mapping
 
 import numpy as np
@@ -29,6 +30,11 @@ def column_number(column: int | str, headings: tuple[str, ...], count: int) -> i
             f"{' or one of ' + ', '.join(headings) if headings else ''}, found {column!r}."
         )
     return number
+
+
+def name_order(name: str) -> str:
+    """A key that sorts "2" before "10"."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name.lower())
 
 
 def counts_rows(values: Array) -> bool:

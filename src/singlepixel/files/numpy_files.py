@@ -15,7 +15,8 @@ from singlepixel.files.entry import Entry
 def npy_entries(path: Path) -> dict[str, Entry]:
     """The one array of an NPY file."""
     with path.open("rb") as file:
-        return {"array": Entry(*_header(file), partial(np.load, path, allow_pickle=False))}
+        load = partial(np.load, path, allow_pickle=False)
+        return {"array": Entry(*_header(file), load, part=lambda at: load(mmap_mode="r")[at])}
 
 
 def npz_entries(path: Path) -> dict[str, Entry]:

@@ -9,8 +9,10 @@ import numpy as np
 
 from singlepixel.errors import Array, InputError, finite_array, require_choice, whole_number
 from singlepixel.files.arrays import CONTAINERS, choose_entry, list_entries, load_entry
+from singlepixel.files.dotthz import is_dotthz
 from singlepixel.files.entry import Entry
 from singlepixel.files.layouts import column_number, counts_rows, only_layout, without_row_numbers
+from singlepixel.files.lock_in import lock_in_table
 from singlepixel.files.text_tables import TextFormat
 from singlepixel.patterns.patterns import Patterns
 from singlepixel.store import FilePath, stored_content
@@ -36,7 +38,7 @@ def read_readings(
     Parameters
     ----------
     path : path
-        Any file that `read_array` takes.
+        Any file that `read_array` takes. A lock-in's table gives complex readings.
     patterns : Patterns
         All the patterns of the run.
     first : int, optional
@@ -65,6 +67,8 @@ def read_readings(
         require_choice(layout, "layout", LAYOUTS)
     if content := stored_content(path):
         raise InputError(f"Expected readings in {path}, found {content}. Check the name.")
+    if key is None:
+        refuse_pulses(path)
     total, steps = patterns.frame_count, patterns.coding.frames_per_pattern
     needed = total if first is None else steps * whole_number(first, "first", high=len(patterns))
 
@@ -79,9 +83,17 @@ def read_readings(
     headings = entry.headings
     if columns:
         stored = select_columns(stored, headings, columns)
+        headings = headings and tuple(
+            headings[column_number(column, headings, len(headings))] for column in columns
+        )
     elif reference is not None and stored.ndim == 2 and not holds(path, reference):
         at = column_number(reference, headings, stored.shape[1])
         stored, headings = np.delete(stored, at, 1), headings[:at] + headings[at + 1 :]
+    if headings:
+        stored, headings, layout = lock_in_table(stored, headings, patterns, layout)
+    frequencies = read_frequencies(path) if key in (None, "readings") else None
+    if frequencies is not None:
+        layout = layout or "frames-last"
     if headings and not columns:
         stored = _positive_first(stored, headings, steps == 2 and len(stored) <= len(patterns))
         if stored.shape[1] == 1 and len(stored) >= _SHORTEST_CLOCK and counts_rows(stored[:, 0]):
@@ -99,8 +111,33 @@ def read_readings(
             }
             if fitting:
                 readings = only_layout(fitting, path, stored.shape)
+                if frequencies is not None and readings.ndim == len(patterns.readings_shape):
+                    readings = readings[None]
                 return first_frames(path, readings, patterns, needed, layout, entry)
     raise InputError(_mismatch(path, stored.shape, patterns, needed, layout) + _hint(entry))
+
+
+def refuse_pulses(path: FilePath) -> None:
+    """Refuse a file of time-domain pulses where readings are expected."""
+    if is_dotthz(path):
+        raise InputError(
+            f"Expected readings, found terahertz pulses in {path}. Turn them into readings first: "
+            f"singlepixel pulses {path} -p PATTERNS -o readings.h5"
+        )
+
+
+def read_frequencies(path: FilePath) -> Array | None:
+    """The frequencies (THz) that `write_readings` stored beside the readings, or None."""
+    if not (own_key(path) and holds(path, "frequencies")):
+        return None
+    entries = list_entries(path)
+    frequencies = load_entry(path, entries["frequencies"]).ravel()
+    if len(frequencies) not in (1, *entries["readings"].shape):
+        raise InputError(
+            f"Expected a frequency for each set of readings in {path}, found {len(frequencies)} "
+            f"for shape {entries['readings'].shape}. Correct or remove them."
+        )
+    return frequencies
 
 
 def holds(path: FilePath, name: int | str) -> bool:

@@ -8,7 +8,7 @@ import numpy as np
 
 from singlepixel.errors import Array, InputError, whole_number
 from singlepixel.files.companions import read_noise, read_reference
-from singlepixel.files.readings import read_readings
+from singlepixel.files.readings import read_frequencies, read_readings, refuse_pulses
 from singlepixel.files.spectra import is_acquisition, read_acquisition
 from singlepixel.patterns.patterns import Patterns
 from singlepixel.patterns.storage import load_patterns
@@ -26,6 +26,7 @@ class Run:
     noise_std: Array | None = None
     reference: Array | None = None
     wavelengths: Array | None = None
+    frequencies: Array | None = None  # in THz, one for each image of a cube
 
 
 def read_run(
@@ -42,6 +43,7 @@ def read_run(
     The keywords are those of `read_readings`.
     """
     if patterns is None:
+        refuse_pulses(path)
         if not is_acquisition(path):
             raise InputError(
                 f"Expected the patterns behind {path}, found none. Pass --patterns FILE; make "
@@ -68,4 +70,5 @@ def read_run(
         None if noise is None else np.isinf(noise),
         noise,
         read_reference(path, shown, reference, first=first, **reading),
+        frequencies=read_frequencies(path),
     )

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from singlepixel.files.arrays import list_entries, load_entry
+from singlepixel.files.dotthz import describe_dotthz, is_dotthz
 from singlepixel.files.entry import NUMERIC_KINDS, Entry
 from singlepixel.files.results import read_result
 from singlepixel.files.text_tables import TextFormat
@@ -17,7 +18,7 @@ _LARGEST_TO_LOAD = 2**24
 
 
 def describe(path: FilePath, *, text: TextFormat | None = None) -> dict[str, str]:
-    """Describe a file of patterns, a model, a result, or the arrays in any other readable file.
+    """Describe a file of patterns, a model, a result, pulses, or the arrays in any other file.
 
     Parameters
     ----------
@@ -30,6 +31,8 @@ def describe(path: FilePath, *, text: TextFormat | None = None) -> dict[str, str
     dict
         Lines of text by their labels.
     """
+    if is_dotthz(path):
+        return describe_dotthz(path)
     content = stored_content(path)
     if content == "patterns":
         return load_patterns(path).describe()

@@ -8,6 +8,7 @@ import csv
 import re
 from collections import Counter
 from dataclasses import dataclass, replace
+from itertools import zip_longest
 from pathlib import Path
 from statistics import median_low
 from typing import NamedTuple
@@ -24,6 +25,9 @@ _MARKS = {"point": ".", "comma": ","}
 _COMMENT = re.compile(r"(?:#(?![A-Z/0]+[!?]|N/A)|%|//|```).*|[-=_ |:,;\t]{3,}")
 _DAMAGED = re.compile(r"|\W?\d+(?:[.,]\d+[^-/:\d.].*|[.,\d]*\W?)|[^\W\d]+ [+-]?\d+[.,]\d+")
 _UNIT = re.compile(r"[(\[]?(?:[munµ]?[sVA]|seconds?|volts?|sequence)[)\]]?", re.IGNORECASE)
+_TELLING_UNIT = re.compile(
+    r"[(\[]?(deg(?:rees?)?|°|rad(?:ians?)?|[mµ]m|[pf]s)[)\]]?", re.IGNORECASE
+)
 _EMPTY = ' \t,;|"\x1a\ufeff'
 _SAMPLE_ROWS = 1000
 
@@ -75,7 +79,9 @@ def _table(lines: list[str], text: TextFormat) -> tuple[Entry, _Form]:
     rows, separator = _split(_filled(lines, text.skip_rows), text.decimal)
     start, columns = _find_values(rows)
     values = _numbers(rows[start:], columns, text.decimal)
-    entry = Entry.of(values, _headings(rows[:start], len(rows[start].cells), columns))
+    width = len(rows[start].cells)
+    above = [row.cells for row in rows[:start]] or _commented(lines, rows[0], separator)
+    entry = Entry.of(values, _headings(above, width, columns))
     skipped = _skipped(np.array([row.line for row in rows[start:]]), text.skip_rows)
     return replace(entry, skipped=skipped), _Form(separator, columns, rows[-1])
 
@@ -103,13 +109,26 @@ def _plain_table(lines: list[str], text: TextFormat) -> Entry | None:
     return replace(whole, skipped=head.skipped)
 
 
-def _headings(above: list[_Row], width: int, columns: list[int]) -> tuple[str, ...]:
+def _commented(lines: list[str], first: _Row, separator: str) -> list[list[str]]:
+    """Headings in a comment just above the values, where NumPy's savetxt puts them."""
+    comment = lines[first.line - 2].lstrip("#%/ \ufeff") if first.line > 1 else ""
+    cells = _cells(comment, separator)
+    return [cells] if len(cells) == len(first.cells) > 1 and not is_value(cells[-1]) else []
+
+
+def _headings(above: list[list[str]], width: int, columns: list[int]) -> tuple[str, ...]:
     """The columns' names. Oscilloscopes put a row of units between those and the values."""
-    cells = above[-1].cells if above else []
-    if len(above) > 1 and any(map(_UNIT.fullmatch, cells[1:width])):
-        names = above[-2].cells
-        if len(names) >= width and all(map(_UNIT.fullmatch, cells[:width])):
-            cells = names[:width]
+    cells = above[-1] if above else []
+    units = cells[:width]
+    if len(above) > 1 and len(above[-2]) >= width and any(units[1:]):
+        telling = [_TELLING_UNIT.fullmatch(unit) for unit in units]
+        if all(
+            told or _UNIT.fullmatch(unit or "s") for told, unit in zip(telling, units, strict=True)
+        ):
+            cells = [
+                f"{name} ({told[1]})" if told else name
+                for name, told in zip_longest(above[-2][:width], telling)
+            ]
     # A column without values still has its heading.
     aligned = width <= len(cells) <= width + 1 or (cells and width == 1)
     return tuple(cells[column] for column in columns) if aligned else ()
@@ -179,7 +198,9 @@ def _sample(lines: list[str]) -> tuple[list[str], str]:
 
 def _cells(line: str, separator: str) -> list[str]:
     if separator == " ":
-        return [cell.strip('"') for cell in line.split()]
+        # A unit in brackets belongs to the heading before it.
+        cells = re.findall(r'"[^"\d]+"(?!\S)|\S+(?: [(\[][^\s\d()]+[)\]](?!\S))?', line)
+        return [cell.strip('"') for cell in cells]
     reader = csv.reader([line], delimiter=separator, skipinitialspace=True)
     cells = [cell.strip() for cell in next(reader)]
     while cells and not cells[-1]:
