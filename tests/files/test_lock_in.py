@@ -29,9 +29,9 @@ PARTS = {
 def read(tmp_path_factory):
     path = tmp_path_factory.mktemp("lock_in") / "a.csv"
 
-    def read(heading, series, patterns, rows=slice(None), separator=",", **options):
+    def read(heading, series, patterns, rows=slice(None), separator=",", code="utf-8", **options):
         lines = np.array([separator.join(map(str, row)) for row in zip(*series, strict=True)])
-        path.write_text("\n".join([heading, *lines[rows]]), encoding="utf-8")
+        path.write_text("\n".join([heading, *lines[rows]]), encoding=code)
         return spx.files.read_readings(path, patterns, **options)
 
     return read
@@ -78,6 +78,8 @@ def test_headings_as_programs_write_them(read):
     np.testing.assert_allclose(read("# X Y", PARTS["Re,Im"], FRAMES, separator=" "), Z)
     np.testing.assert_allclose(read("X (V) Y (V)", PARTS["Re,Im"], FRAMES, separator=" "), Z)
     np.testing.assert_allclose(read("R,Theta\nV,rad", PARTS["Amplitude,phase_rad"], FRAMES), Z)
+    mixed = "Ch1 X [mV],Ch1 Y [µV]"
+    np.testing.assert_allclose(read(mixed, PARTS[mixed], FRAMES, code="cp1252"), Z)
     chosen = read("X,Y,other", (Z.real, Z.imag, abs(Z)), FRAMES, columns=["X", "Y"])
     np.testing.assert_allclose(chosen, Z)
 

@@ -161,6 +161,8 @@ def test_a_table_and_a_folder_of_tables(tmp_path):
     names = ["Time (ps)", "Reference", *(f"E{number}" for number in range(MASKS * COLUMNS))]
     np.savetxt(tmp_path / "a.csv", table, "%.7f", ",", header=",".join(names))
     check(tmp_path / "a.csv", layout="frames-last")
+    np.save(tmp_path / "rows.npy", np.delete(table, 1, axis=1).T)
+    check(tmp_path / "rows.npy", REFERENCE, layout="frames-last")
     (tmp_path / "run").mkdir()
     np.save(tmp_path / "run" / "ref.npy", point(pulse()))
     for mask, column in np.ndindex(MASKS, COLUMNS):
@@ -200,6 +202,9 @@ def test_mistakes_are_named(tmp_path, monkeypatch):
         check(whole, whole)
     with pytest.raises(spx.InputError, match="evenly spaced"):
         Pulses.from_arrays(np.delete(TIMES, 200), np.delete(FIELD, 200, -1))
+    np.save(tmp_path / "gap.npy", np.delete(point(pulse()), 200, axis=0))
+    with pytest.raises(spx.InputError, match="found 399 that are not"):
+        check(whole, tmp_path / "gap.npy")
     np.savez(tmp_path / "a.npz", time=np.arange(400), field=FIELD)
     with pytest.raises(spx.InputError, match="--time-unit"):
         check(tmp_path / "a.npz")

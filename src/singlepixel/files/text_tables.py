@@ -30,6 +30,8 @@ _TELLING_UNIT = re.compile(
 )
 _EMPTY = ' \t,;|"\x1a\ufeff'
 _SAMPLE_ROWS = 1000
+# Among all code pages, a table's few letters are too little to go by: "µV" would be read as Big5.
+_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "latin_1"]
 
 
 @dataclass(frozen=True)
@@ -123,7 +125,8 @@ def _headings(above: list[list[str]], width: int, columns: list[int]) -> tuple[s
     if len(above) > 1 and len(above[-2]) >= width and any(units[1:]):
         telling = [_TELLING_UNIT.fullmatch(unit) for unit in units]
         if all(
-            told or _UNIT.fullmatch(unit or "s") for told, unit in zip(telling, units, strict=True)
+            told or _UNIT.fullmatch(unit.strip("-") or "s")
+            for told, unit in zip(telling, units, strict=True)
         ):
             cells = [
                 f"{name} ({told[1]})" if told else name
@@ -146,7 +149,7 @@ def _skipped(numbers: Array, skip_rows: int) -> tuple[tuple[int, int], ...]:
 def _decode(path: Path) -> list[str]:
     from charset_normalizer import from_bytes
 
-    decoded = from_bytes(path.read_bytes()).best()
+    decoded = from_bytes(path.read_bytes(), cp_isolation=_ENCODINGS, threshold=1).best()
     if decoded is None or "\0" in str(decoded):
         raise InputError(
             "Expected a text table, found binary data. Save it as CSV, NPY, MAT or HDF5, "

@@ -12,9 +12,10 @@ from singlepixel.errors import InputError
 from singlepixel.files.arrays import choose_among, list_entries, load_entry, reading
 from singlepixel.files.dotthz import TIME_NAME, Measurement, is_dotthz, open_dotthz
 from singlepixel.files.entry import NUMERIC_KINDS, Entry
-from singlepixel.files.layouts import counts_rows, name_order
+from singlepixel.files.layouts import name_order
 from singlepixel.progress import track
-from singlepixel.pulses.records import FEWEST_SAMPLES, PulseFormat, Pulses, even_times, is_even
+from singlepixel.pulses.records import FEWEST_SAMPLES, PulseFormat, Pulses, even_times
+from singlepixel.pulses.tables import table_pulses
 from singlepixel.store import FilePath, stored_content
 
 Source = FilePath | Pulses
@@ -155,7 +156,8 @@ class _Finder:
         if entry.part is None:
             entry = Entry.of(load_entry(self.path, entry, finite=False), entry.headings)
         step, unit = self.form.time_step, self.form.time_unit
-        if table := self._table(entry, where, bool(clocks)):
+        is_table = len(entry.sides) == len(entry.shape) == 2 and (not clocks or 2 in entry.shape)
+        if is_table and (table := table_pulses(entry, where, self.form, self.is_reference)):
             return table
         timing, sides = (0.0, step or 0.0), entry.shape
         if step is None:
@@ -188,45 +190,6 @@ class _Finder:
                 f"it could be {' or '.join(map(str, axes))}. Say which with --time-axis."
             )
         return Pulses(entry, axes[0], *timing, where)
-
-    def _table(self, entry: Entry, where: str, has_clock: bool) -> Pulses | None:
-        """Pulses beside their times, which are the first column or the first row."""
-        if len(entry.shape) != 2 or 1 in entry.shape or (has_clock and 2 not in entry.shape):
-            return None
-        assert entry.part is not None
-        every, first = slice(None), slice(1)
-        edges = entry.part((every, first)).ravel(), entry.part((first, every)).ravel()
-        axis = next((at for at, edge in enumerate(edges) if is_even(edge)), None)
-        if axis is None:
-            if entry.headings and TIME_NAME.fullmatch(entry.headings[0]):
-                even_times(edges[0], where, None)
-            return None
-        table = np.moveaxis(load_entry(self.path, entry), axis, 0)
-        names = entry.headings if axis == 0 and entry.headings else ("",) * table.shape[1]
-        if table.shape[1] > 2 and counts_rows(table[:, 0]) and is_even(table[:, 1]):
-            table, names = table[:, 1:], names[1:]
-        # Spreadsheets often give each pulse a column of times of its own.
-        clocks = [at for at in range(table.shape[1]) if at == 0 or is_even(table[:, at])]
-        fields = [at for at in range(table.shape[1]) if at not in clocks]
-        references = [at for at in fields if self.is_reference(names[at])]
-        references = references if len(references) < len(fields) else []
-
-        def columns(chosen: list[int]) -> Pulses:
-            own = sorted({max(at for at in clocks if at < column) for column in chosen})
-            if not own or not (table[:, own] == table[:, own[:1]]).all():
-                raise InputError(
-                    f"Expected pulses on one time axis in {where}, found {len(own)} axes with "
-                    "pulses. Save each pulse with its times in a file of its own, in one folder."
-                )
-            if self.form.time_step:
-                timing = 0.0, self.form.time_step
-            else:
-                timing = even_times(table[:, own[0]], where, self.form.time_unit, names[own[0]])
-            values = Entry.of(table[:, chosen], tuple(names[at] for at in chosen))
-            return Pulses(values, 0, *timing, where)
-
-        found = columns([at for at in fields if at not in references])
-        return replace(found, reference=columns(references) if references else None)
 
 
 def _is_clock(name: str, entry: Entry) -> bool:
