@@ -1,14 +1,18 @@
 """The readings that a rig would record."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 from numpy.typing import ArrayLike
 
 from singlepixel.errors import Array, InputError, finite_array, positive_number, require_memory
-from singlepixel.lab.scan.faults import ScanFaults
 from singlepixel.patterns.codings import ReferenceSteps
 from singlepixel.patterns.patterns import Patterns
 from singlepixel.progress import track
 from singlepixel.solvers.readings import broadcast_noise
+
+if TYPE_CHECKING:
+    from singlepixel.lab.scan.faults import ScanFaults
 
 MAX_DITHERED = 2**32  # pixels of all frames together
 _PIXELS_AT_ONCE = 2**18
@@ -21,7 +25,7 @@ def simulate(
     snr_db: float | None = None,
     noise_std: ArrayLike | None = None,
     photons: float | None = None,
-    faults: ScanFaults | None = None,
+    faults: "ScanFaults | None" = None,
     seed: int | None = None,
 ) -> Array:
     """One reading for each frame shown, with at most one kind of noise.

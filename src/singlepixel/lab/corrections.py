@@ -22,6 +22,7 @@ class Corrected:
     missing: Array  # readings to leave out
     gain: Array | None = None  # what they were divided by
     report: dict[str, Array] = field(default_factory=dict)
+    variances: Array | None = None  # of the coefficients, where they are known
 
 
 class Corrector:

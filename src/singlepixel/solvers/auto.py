@@ -4,13 +4,14 @@ The methods err in different ways, so their blend is often better than each. A f
 the quick ones is the start for `patch`, which then joins them in the last blend.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from singlepixel.errors import Array
 from singlepixel.progress import track
 from singlepixel.solvers.base import Data, Estimate, Solver
+from singlepixel.solvers.confinement import confine
 from singlepixel.solvers.fista import Fista
 from singlepixel.solvers.gaussian import FittedPrior, Gaussian
 from singlepixel.solvers.patch import Patch
@@ -70,7 +71,8 @@ class Plan:
             pairs = zip(
                 self.priors, data.singles() if len(self.priors) > 1 else [data], strict=True
             )
-            return Estimate.join([prior.estimate(own, std=False) for prior, own in pairs])
+            whole = Estimate.join([prior.estimate(own, std=False) for prior, own in pairs])
+            return replace(whole, image=confine(data, whole.image))
         if name == "patch":
             # A start that is not TV's has few steps to smooth away, and much to lose.
             sharp = self._start["tv"] + self._start.get("tv-nonnegative", 0)

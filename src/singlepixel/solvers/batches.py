@@ -15,7 +15,9 @@ from singlepixel.solvers.system import System
 class Batcher:
     """Keeps the system of even weights, and the latest uneven one."""
 
-    def __init__(self, patterns: Patterns, field: str | None) -> None:
+    def __init__(
+        self, patterns: Patterns, field: str | None, field_of_view: Array | None = None
+    ) -> None:
         operator = patterns.operator
         self._real = field == "real"
         self._split = self._real and operator.is_complex
@@ -23,11 +25,13 @@ class Batcher:
             raise InputError(
                 "Expected real patterns for field='real' with phase steps. Leave it out."
             )
+        self.even = self.unsplit = System(patterns, None, field_of_view)
         if self._split:  # each complex pattern gives two real readings of a real scene
             assert isinstance(operator, MatrixOperator)
             parts = np.concatenate([operator.matrix.real, operator.matrix.imag])
             patterns = replace(patterns, operator=type(operator)(operator.shape, parts))
-        self.even = self._latest = System(patterns)
+            self.even = System(patterns, None, field_of_view)
+        self._latest = self.even
         self.is_small = not isinstance(operator, MatrixOperator) or operator.matrix.size < 2**18
 
     def __call__(
@@ -91,6 +95,6 @@ class Batcher:
             weights = 1 / np.maximum(own / mean, 1e-6) if mean else 1.0 * kept
             latest = self._latest.weights
             if latest is None or not np.allclose(weights, latest, rtol=1e-9, atol=0):
-                self._latest = System(self.even.patterns, weights)
+                self._latest = self.even.reweighted(weights)
             systems.append(self._latest)
         return systems, noise

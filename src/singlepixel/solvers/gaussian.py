@@ -39,7 +39,7 @@ def _geometry(system: System) -> Geometry:
 class FittedPrior:
     """The spectrum and the noise of one image, and the filter that they make."""
 
-    def __init__(self, data: Data) -> None:
+    def __init__(self, data: Data, start: Array | None = None) -> None:
         self._system, values = data.system, data.values[0]
         self.complex_field = np.iscomplexobj(values)
         self.scale = float(data.scale[0])
@@ -51,6 +51,7 @@ class FittedPrior:
             float(data.noise[0]) / self.scale,
             known=data.noise_is_certain,
             tilt=self.complex_field and self._system.operator.kind == "scan",
+            start=start,
         )
         self.noise = float(np.exp(self.theta[NOISE] / 2) * self.scale)
 

@@ -10,9 +10,9 @@ from singlepixel.patterns.patterns import Patterns
 from singlepixel.solvers.noise_flat import TILE, flattest
 
 
-def checked_readings(readings: ArrayLike, patterns: Patterns) -> Array:
+def checked_readings(readings: ArrayLike, patterns: Patterns, name: str = "readings") -> Array:
     """`readings` as a finite array whose last axes are one reading for each frame."""
-    array = finite_array(readings, "readings")
+    array = finite_array(readings, name)
     if isinstance(patterns.coding, ReferenceSteps) and np.iscomplexobj(array):
         raise InputError(
             f"Expected real intensities for the `{patterns.coding.name}` coding, found complex "
@@ -30,7 +30,7 @@ def checked_readings(readings: ArrayLike, patterns: Patterns) -> Array:
     else:
         remedy = "Check the count, size and coding of the patterns."
     raise InputError(
-        f"Expected readings of shape {expected} for {len(patterns)} patterns with the "
+        f"Expected {name} of shape {expected} for {len(patterns)} patterns with the "
         f"`{patterns.coding.name}` coding, found {array.shape}. {remedy}"
     )
 

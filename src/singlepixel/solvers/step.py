@@ -5,6 +5,8 @@ import numpy as np
 from singlepixel.errors import Array, InputError
 from singlepixel.solvers.base import Data
 
+_CONFINING_STEPS = 3
+
 
 class DataStep:
     """A batch, scaled so that each image is near unit size and split into real planes.
@@ -30,6 +32,8 @@ class DataStep:
         )
         self.mode_noise = self.noise / self._strength**0.5
         self._amplitudes = self.planes(amplitudes)
+        self._inside = system.field_of_view
+        self._push: Array | float = 0.0
 
     def planes(self, images: Array) -> Array:
         """Scaled float32 (batch, parts, ...) from (batch, ...) in the scene's units."""
@@ -47,7 +51,18 @@ class DataStep:
 
     def __call__(self, planes: Array, rho: Array) -> None:
         """Pull `planes` to the readings, in place: argmin ‖W^½(Ax − y)‖² + ρ‖x − planes‖²."""
-        self._modes.pull(planes, self._amplitudes, rho.astype(np.float32, copy=False))
+        rho = rho.astype(np.float32, copy=False)
+        if self._inside is None:
+            self._modes.pull(planes, self._amplitudes, rho)
+            return
+        # Outside the field of view, v is free. It is moved until the step leaves darkness there,
+        # and goes on from where it was at the last call.
+        wish = planes * self._inside
+        for _ in range(_CONFINING_STEPS):
+            np.add(wish, self._push, out=planes)
+            self._modes.pull(planes, self._amplitudes, rho)
+            self._push = self._push - planes * ~self._inside
+        planes *= self._inside
 
     def start(self) -> Array:
         """The zero-filled inverse, with the modes that noise swamps damped."""

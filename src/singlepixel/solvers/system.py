@@ -16,9 +16,15 @@ Derived = TypeVar("Derived")
 class System:
     """Coefficient i has noise variance σ²/weights[i]. None means even weights; zero, no reading."""
 
-    def __init__(self, patterns: Patterns, weights: Array | None = None) -> None:
+    def __init__(
+        self, patterns: Patterns, weights: Array | None = None, field_of_view: Array | None = None
+    ) -> None:
+        self.field_of_view = field_of_view  # the scene is dark where this is false
         self.patterns, self.operator, self.weights = patterns, patterns.operator, weights
         self._derived: dict[Callable[[System], Any], Any] = {}
+
+    def reweighted(self, weights: Array) -> "System":
+        return System(self.patterns, weights, self.field_of_view)
 
     def derived(self, make: Callable[["System"], Derived]) -> Derived:
         """`make(self)`, computed once."""
@@ -57,7 +63,7 @@ class System:
         kept = weights > 0
         variance = (kept / np.where(kept, weights, 1)).sum(axis=1, keepdims=True)
         mean = kept.sum(axis=1, keepdims=True) / np.where(variance > 0, variance, 1)
-        return System(self.patterns, np.broadcast_to(mean, weights.shape))
+        return self.reweighted(np.broadcast_to(mean, weights.shape))
 
     @property
     def separable(self) -> "System":

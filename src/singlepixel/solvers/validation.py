@@ -82,7 +82,7 @@ class Folds:
         for own in self._sets:
             without = weights.copy()
             without[held[own]] = 0
-            self.systems.append(System(system.patterns, without))
+            self.systems.append(system.reweighted(without))
         self._probes = [operator.take(held[own]) for own in self._sets]
         self._flat = operator.forward(np.ones(operator.shape))
         self._flat_weights = weights * self._flat.conj()

@@ -82,9 +82,13 @@ class Evidence:
         return theta
 
 
-def fit(evidence: Evidence, noise: float, *, known: bool, tilt: bool) -> tuple[Array, bool]:
+def fit(
+    evidence: Evidence, noise: float, *, known: bool, tilt: bool, start: Array | None = None
+) -> tuple[Array, bool]:
     """The best parameters, and whether the search settled. `noise` is σ, or a guess of it."""
     theta = centre = evidence.start(noise)
+    if start is not None:
+        theta = np.append(start[:NOISE], centre[NOISE])
     free = np.ones(len(theta), bool)
     free[NOISE], free[family.TILT] = not known, tilt
 

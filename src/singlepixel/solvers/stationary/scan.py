@@ -24,6 +24,12 @@ def _spread_out(size: int, growth: float) -> Array:
     return np.array(indices)
 
 
+def regular_inverse(signal: Array, noise: float) -> tuple[Array, float]:
+    """(signal + noise·I)⁻¹, and that noise, which is raised above the signal's rounding errors."""
+    noise = max(noise, 1e-12 * np.abs(signal).max(initial=0))
+    return np.linalg.inv(signal + noise * np.eye(signal.shape[-1])), noise
+
+
 class ScanGeometry(Geometry):
     def __init__(self, system: System) -> None:
         super().__init__(system)
@@ -58,25 +64,25 @@ class ScanGeometry(Geometry):
         return Groups(self.rows(np.iscomplexobj(values))[None], fy, fx, whitened)
 
     def posterior(self, theta: Array, noise: float, *, complex_field: bool) -> Posterior:
-        return _ScanPosterior(self, theta, noise, self.rows(complex_field))
+        return ScanPosterior(self, theta, noise, self.rows(complex_field))
 
 
-class _ScanPosterior(Posterior):
+class ScanPosterior(Posterior):
     """The filter changes slowly with the frequency along the scan, so neighbours share one."""
 
     def __init__(self, geometry: ScanGeometry, theta: Array, noise: float, rows: Array) -> None:
-        self._geometry, self._noise, self._rows = geometry, noise, rows
+        self._geometry = geometry
         width = geometry.shape[1]
         edges = np.append(_spread_out(width, 0.08), width)
-        self._bins = [slice(*span) for span in pairwise(edges)]
-        self._bin_of = np.repeat(np.arange(len(self._bins)), np.diff(edges))
+        self.bins = [slice(*span) for span in pairwise(edges)]
+        self._bin_of = np.repeat(np.arange(len(self.bins)), np.diff(edges))
         fx = (geometry.fx[edges[:-1]] + geometry.fx[edges[1:] - 1]) / 2
         self._spectra = geometry.variances(theta, geometry.fy, fx[:, None])
         # Each mask's covariance with each pixel of a column.
         self._cross = geometry.synthesise(rows.conj() * self._spectra[:, None])
         masks = geometry.system.operator.rows()[geometry.kept] * geometry.root[:, None]
-        self._signal = self._cross @ masks.T  # transposed, as it acts on rows of readings
-        self._inverse = np.linalg.inv(self._signal + noise * np.eye(len(rows)))
+        self.signal = self._cross @ masks.T  # transposed, as it acts on rows of readings
+        self._inverse, self._noise = regular_inverse(self.signal, noise)
 
     @cached_property
     def _gain(self) -> Array:
@@ -84,7 +90,7 @@ class _ScanPosterior(Posterior):
 
     def _filter(self, spectra: Array, matrices: Array) -> Array:
         out = np.empty((*spectra.shape[:2], matrices.shape[-1]), np.result_type(spectra, matrices))
-        for own, matrix in zip(self._bins, matrices, strict=True):
+        for own, matrix in zip(self.bins, matrices, strict=True):
             np.matmul(spectra[:, own], matrix, out=out[:, own])
         return out
 
@@ -109,7 +115,7 @@ class _ScanPosterior(Posterior):
             return kept * idct(self._filter(dct(x, 1), matrices), 1)
 
         solved, settled = conjugate_gradients(
-            lambda x: through(self._signal, x) + noise * x,
+            lambda x: through(self.signal, x) + noise * x,
             lambda x: through(self._inverse, x),
             kept * values[:, geometry.kept].mT * geometry.root,
             1e-5,
