@@ -21,6 +21,7 @@ PARTS = {
     "Amplitude,phase_rad": (abs(Z), np.angle(Z)),
     "Magnitude (dB),Phase (rad)": (20 * np.log10(abs(Z)), np.angle(Z)),
     "X,Y,R,Theta": (Z.real, Z.imag, abs(Z), np.angle(Z)),
+    "X,Y,Sine amplitude,Phase": (Z.real, Z.imag, np.ones(24), np.zeros(24)),
     "Signal": (Z,),
 }
 

@@ -27,7 +27,7 @@ def test_pvdf_gives_the_ratio_of_ffts(data, window, tolerance):
 
 
 def test_an_image_whose_time_axis_does_not_match_is_refused(data):
-    with pytest.raises(spx.InputError, match=r"4001 samples, but .*\(10×10×100\) have 100"):
+    with pytest.raises(spx.InputError, match=r"4001 samples, while .*\(10×10×100\) have 100"):
         transmission(data / "dotthz" / "test_image.thz")
 
 

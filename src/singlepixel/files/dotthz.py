@@ -33,13 +33,15 @@ class Measurement:
     def mismatch(self) -> str | None:
         """How an image's pulses differ in length from its time axis, if they do."""
         times = [entry for name, entry in self.datasets.items() if TIME_NAME.fullmatch(name)]
-        for name, entry in self.datasets.items():
-            if times and entry.sides and times[0].size not in (*entry.shape, entry.size):
-                return (
-                    f"the time axis has {times[0].size} samples, but the pulses in {name!r} "
-                    f"({'×'.join(map(str, entry.shape))}) have {entry.shape[-1]}"
-                )
-        return None
+        name, entry = max(
+            self.datasets.items(), key=lambda item: (len(item[1].sides), item[1].size)
+        )
+        if not times or any(each.size in entry.shape for each in times):
+            return None
+        return (
+            f"the time axis has {times[0].size} samples, while the pulses in {name!r} "
+            f"({'×'.join(map(str, entry.shape))}) have {entry.shape[-1]}"
+        )
 
 
 def is_dotthz(path: FilePath) -> bool:

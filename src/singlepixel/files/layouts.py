@@ -8,6 +8,8 @@ import numpy as np
 from singlepixel.errors import Array, InputError
 from singlepixel.store import FilePath
 
+SHORTEST_CLOCK = 16  # fewer readings than this could rise all the way by chance
+
 
 def only_layout(fitting: Mapping[str, Array], path: FilePath, shape: tuple[int, ...]) -> Array:
     """The one arrangement that fits. Layouts that give the same array count as one."""
@@ -46,3 +48,25 @@ def without_row_numbers(table: Array) -> Array:
     """A table without its first column, if that only numbers the rows."""
     numbered = table.ndim == 2 and table.shape[1] > 1 and counts_rows(table[:, 0])
     return table[:, 1:] if numbered else table
+
+
+def without_clocks(table: Array) -> Array:
+    """Drop the series that count frames or time, unless nothing else is there."""
+    keep = [not _is_clock(series) for series in table]
+    return table[keep] if any(keep) else table
+
+
+def _is_clock(series: Array) -> bool:
+    if series.imag.any() or len(series) < SHORTEST_CLOCK:
+        return counts_rows(series)
+    series = series.real
+    steps = np.diff(series)
+    numbers_frames = np.mean(steps == 1) > 0.8 or counts_rows(np.sort(series))
+    if numbers_frames and (steps != 1).any():
+        at = np.argmax(steps != 1)
+        raise InputError(
+            f"Expected frame numbers that rise by one, found {series[at + 1]:g} after "
+            f"{series[at]:g}. Sort the rows and restore missing ones, or name the readings' "
+            "column with --column."
+        )
+    return bool((steps >= 0).all() and np.count_nonzero(steps) >= 3)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from singlepixel.errors import Array, InputError
+from singlepixel.files.layouts import SHORTEST_CLOCK
 from singlepixel.files.long_form import MASK_WORDS, POSITION_WORDS, scan_places
 from singlepixel.patterns.patterns import Patterns
 
@@ -107,7 +108,7 @@ def _is_setting(values: Array) -> bool:
     steps = np.diff(levels)
     if len(levels) < 2 or len(values) < 3:
         return False
-    rises = len(values) >= 16 and (np.diff(values) >= 0).all()
+    rises = len(values) >= SHORTEST_CLOCK and (np.diff(values) >= 0).all()
     return bool(rises or (np.ptp(counts) == 0 and np.ptp(steps) <= 0.05 * steps.min()))
 
 
@@ -120,8 +121,10 @@ def _joined(table: Array, columns: list[_Heading]) -> tuple[Array | None, tuple[
             found[roles[0]] = first, second
     if {"x", "r"} <= found.keys():
         x, y, r = (table[:, at[0]] for at in (*found["x"], found["r"][0]))
-        has_unit = columns[found["x"][0][0]].unit
-        if not has_unit and not np.allclose(np.hypot(x, y), r, atol=0.05 * abs(r).max()):
+        size = np.hypot(x.real, y.real)
+        agree = np.allclose(size * r.max(), r * size.max(), atol=0.05 * abs(r.max()) * size.max())
+        # A constant amplitude is that of the lock-in's own oscillator.
+        if not (agree or columns[found["x"][0][0]].unit) and np.ptp(r):
             del found["x"]  # the stage's measured positions
     if not found or np.iscomplexobj(table):
         return None, ()

@@ -11,15 +11,20 @@ from singlepixel.errors import Array, InputError, finite_array, require_choice, 
 from singlepixel.files.arrays import CONTAINERS, choose_entry, list_entries, load_entry
 from singlepixel.files.dotthz import is_dotthz
 from singlepixel.files.entry import Entry
-from singlepixel.files.layouts import column_number, counts_rows, only_layout, without_row_numbers
+from singlepixel.files.layouts import (
+    SHORTEST_CLOCK,
+    column_number,
+    counts_rows,
+    only_layout,
+    without_clocks,
+    without_row_numbers,
+)
 from singlepixel.files.lock_in import lock_in_table
 from singlepixel.files.text_tables import TextFormat
 from singlepixel.patterns.patterns import Patterns
 from singlepixel.store import FilePath, stored_content
 
 LAYOUTS = ("frames-last", "frames-first", "pattern-rows", "pattern-columns", "halves", "transposed")
-
-_SHORTEST_CLOCK = 16  # fewer readings than this could rise all the way by chance
 
 
 def read_readings(
@@ -96,7 +101,7 @@ def read_readings(
         layout = layout or "frames-last"
     if headings and not columns:
         stored = _positive_first(stored, headings, steps == 2 and len(stored) <= len(patterns))
-        if stored.shape[1] == 1 and len(stored) >= _SHORTEST_CLOCK and counts_rows(stored[:, 0]):
+        if stored.shape[1] == 1 and len(stored) >= SHORTEST_CLOCK and counts_rows(stored[:, 0]):
             raise InputError(
                 f"Expected readings in {path}, found only the row numbers in "
                 f"{headings[0]!r}. Save the table again with its readings."
@@ -240,33 +245,11 @@ def _arrangements(
     ):
         length = series.shape[-1]
         if series.ndim == 2 and not chosen and (length in lengths or length * steps in lengths):
-            series = _without_clocks(series)
+            series = without_clocks(series)
         if length in lengths:
             yield name, series[0] if series.shape[:-1] == (1,) else series
         if steps > 1 and series.shape[:-1] == (steps,) and length * steps in lengths:
             yield paired_name, series.T.ravel()
-
-
-def _without_clocks(table: Array) -> Array:
-    """Drop the series that count frames or time, unless nothing else is there."""
-    keep = [not _is_clock(series) for series in table]
-    return table[keep] if any(keep) else table
-
-
-def _is_clock(series: Array) -> bool:
-    if series.imag.any() or len(series) < _SHORTEST_CLOCK:
-        return counts_rows(series)
-    series = series.real
-    steps = np.diff(series)
-    numbers_frames = np.mean(steps == 1) > 0.8 or counts_rows(np.sort(series))
-    if numbers_frames and (steps != 1).any():
-        at = np.argmax(steps != 1)
-        raise InputError(
-            f"Expected frame numbers that rise by one, found {series[at + 1]:g} after "
-            f"{series[at]:g}. Sort the rows and restore missing ones, or name the readings' "
-            "column with --column."
-        )
-    return bool((steps >= 0).all() and np.count_nonzero(steps) >= 3)
 
 
 def _mismatch(

@@ -22,7 +22,9 @@ def pulse_places(samples: list[Pulses], patterns: Patterns, form: PulseFormat) -
         raise InputError(
             f"Expected {_sides(shape)} pulses, one for each "
             f"{'mask and position' if len(shape) == 2 else 'frame'}, found {found}. Check that "
-            "these are the patterns of this run. If it stopped early, pass --first."
+            "these are the patterns of this run."
+            + " If it stopped early, pass --first."
+            * bool(total < np.prod(shape))
         )
     stored = first.metadata.get("layout")
     layout = form.layout or (stored if stored in ("frames-last", "transposed") else None)

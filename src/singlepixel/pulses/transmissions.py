@@ -91,8 +91,8 @@ def transmission(
         total = sum(each.count for each in samples)
         if total > MOST_SPECTRA or any(sum(s > 1 for s in each.shape) > 1 for each in samples):
             raise InputError(
-                f"Expected point measurements, at most {MOST_SPECTRA}, found a scan of {total} "
-                "pulses. Pass its patterns with --patterns."
+                f"Expected a list of up to {MOST_SPECTRA} point measurements, found a scan of "
+                f"{total} pulses. Pass its patterns with --patterns."
             )
         references = References(samples, recording.references, window)
         if not references.exist:
