@@ -9,6 +9,7 @@ from singlepixel.errors import Array
 from singlepixel.patterns.hadamard import HadamardOperator
 from singlepixel.patterns.operator import Operator
 from singlepixel.patterns.orders import sign_changes
+from singlepixel.patterns.tensors import beside, product
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,7 @@ class Coding:
         if self.slopes == (1,):
             return readings
         steps = readings.reshape(*readings.shape[:-1], -1, self.frames_per_pattern)
-        return (steps @ self._mixing.conj()).reshape(*readings.shape[:-1], -1)
+        return product(steps, beside(steps, self._mixing.conj())).reshape(*readings.shape[:-1], -1)
 
     def variances(self, raw: Array) -> Array:
         """The coefficients' noise variances, from the raw readings'."""

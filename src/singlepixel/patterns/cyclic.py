@@ -15,6 +15,7 @@ from singlepixel.patterns.subset import (
     require_transform_size,
     scatter,
 )
+from singlepixel.patterns.tensors import beside, is_complex, is_tensor, product
 
 ORDERS = ("natural", "raster", "scattered")
 # Multiples of 1/g and 1/g², for the plastic number g, fill a square evenly (Roberts' R2 sequence).
@@ -74,10 +75,11 @@ def _correlate(images: Array) -> Array:
     Two small matrix products are several times faster than FFTs of prime lengths.
     """
     p, q = images.shape[-2:]
-    opposite = images[..., -np.arange(p), :][..., -np.arange(q)]
+    down, across = (beside(images, -np.arange(side)) for side in (p, q))
+    opposite = images[..., down, :][..., across]
     rows, columns = opposite.sum(-1, keepdims=True), opposite.sum(-2, keepdims=True)
     lines = rows.sum(-2, keepdims=True) + rows - columns - opposite
-    return (lines - _legendre(p) @ images @ _legendre(q)) / 2
+    return (lines - beside(images, _legendre(p)) @ images @ beside(images, _legendre(q))) / 2
 
 
 class CyclicOperator(Operator):
@@ -104,9 +106,9 @@ class CyclicOperator(Operator):
 
     def correlate(self, images: Array) -> Array:
         """The whole of S, which is symmetric, from (..., height, width) to the same."""
-        if np.iscomplexobj(images):
+        if is_complex(images):
             return self.correlate(images.real) + 1j * self.correlate(images.imag)
-        images = images.astype(float, copy=False)
+        images = images if is_tensor(images) else images.astype(float, copy=False)
         return _correlate(images) if self.shape[0] < self.shape[1] else _correlate(images.mT).mT
 
     def forward(self, images: Array) -> Array:
@@ -156,7 +158,7 @@ class CyclicModes(Modes):
 
     def _reflect(self, values: Array) -> Array:
         """Householder's reflection, which swaps the readings' mean with the first of them."""
-        return values - (values @ self._mirror / self._mirror[0])[..., None] * self._mirror
+        return values - (product(values, self._mirror) / self._mirror[0])[..., None] * self._mirror
 
     def readings(self, amplitudes: Array) -> Array:
         """The readings of `rows` that have these amplitudes."""

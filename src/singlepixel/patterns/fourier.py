@@ -13,6 +13,7 @@ from singlepixel.patterns.subset import (
     require_transform_size,
     scatter,
 )
+from singlepixel.patterns.tensors import is_complex, is_tensor, library
 
 
 def signed_frequencies(shape: tuple[int, int], flat: Array) -> tuple[Array, Array]:
@@ -83,8 +84,11 @@ class FourierOperator(Operator):
 
     def from_slots(self, slots: Array) -> Array:
         """The adjoint of `to_slots`."""
-        if np.iscomplexobj(slots):
+        if is_complex(slots):
             return self.from_slots(slots.real) + 1j * self.from_slots(slots.imag)
+        if is_tensor(slots):  # a GPU's real transform needs a symmetry that these slots lack
+            half = (slots[..., ::2] + 1j * slots[..., 1::2]).reshape(*slots.shape[:-1], *self.half)
+            return library(slots).fft.ifft2(half, self.shape, norm="forward").real
         pairs = np.array(slots, order="C").view(np.result_type(slots, np.complex64))
         spectrum = pairs.reshape(*slots.shape[:-1], *self.half)
         spectrum[..., 1 : (self.shape[1] + 1) // 2] *= 0.5  # `irfft2` adds these columns' mirrors

@@ -10,6 +10,7 @@ import numpy as np
 
 from singlepixel.errors import Array, InputError, require_choice, require_memory
 from singlepixel.patterns.operator import Modes, Operator
+from singlepixel.patterns.tensors import is_complex, library
 
 RIGS = ("moving", "line")
 MAX_RANK = 16384
@@ -19,8 +20,8 @@ _WEAKEST = 1e-13
 
 def multiply(matrix: Array, columns: Array) -> Array:
     """`matrix @ columns` for (..., rows, T). A 3-D `matrix` holds one matrix for each column."""
-    if np.iscomplexobj(columns) and not np.iscomplexobj(matrix):
-        real, imaginary = multiply(matrix, np.stack([columns.real, columns.imag]))
+    if is_complex(columns) and not is_complex(matrix):
+        real, imaginary = multiply(matrix, library(columns).stack([columns.real, columns.imag]))
         return real + 1j * imaginary
     if matrix.ndim == 3:
         return (matrix @ columns.mT[..., None])[..., 0].mT
@@ -33,7 +34,7 @@ def multiply(matrix: Array, columns: Array) -> Array:
 
 def hermitian(matrix: Array) -> Array:
     """The conjugate transpose of the last two axes, without a copy if the matrix is real."""
-    return matrix.mT.conj() if np.iscomplexobj(matrix) else matrix.mT
+    return matrix.mT.conj() if is_complex(matrix) else matrix.mT
 
 
 class MatrixOperator(Operator):

@@ -1,7 +1,7 @@
 """`Patterns`: what a lab shows, in the order in which it is shown."""
 
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -20,6 +20,9 @@ from singlepixel.patterns.matrix import DenseOperator, ScanOperator
 from singlepixel.patterns.operator import Operator
 from singlepixel.patterns.prior import Prior
 from singlepixel.store import FilePath
+
+if TYPE_CHECKING:
+    from scipy.sparse.linalg import LinearOperator
 
 MAX_COLUMNS = 1_000_000
 
@@ -134,6 +137,20 @@ class Patterns:
         if self.coding.offset:
             images += self.coding.offset * readings.sum(axis=-1)[..., None, None]
         return images
+
+    def as_linear_operator(self) -> "LinearOperator":
+        """`forward` and `adjoint` on flat arrays, for SciPy's solvers, PyLops and the like.
+
+        Returns
+        -------
+        scipy.sparse.linalg.LinearOperator of shape (readings, pixels)
+            From `image.ravel()` to the noise-free `readings.ravel()`, without building a matrix.
+            With phase steps of a reference beam it is complex, and the readings are the real part
+            of its product, plus the beam's background.
+        """
+        from singlepixel.patterns.linear_operator import PatternsOperator
+
+        return PatternsOperator(self)
 
     def describe(self) -> dict[str, str]:
         """Facts for a person, by name."""

@@ -5,6 +5,7 @@ from numpy.typing import ArrayLike
 
 from singlepixel.errors import Array, InputError, require_memory
 from singlepixel.patterns.operator import Operator
+from singlepixel.patterns.tensors import Tensor, is_complex, is_tensor
 
 MAX_PIXELS = 4096 * 4096
 
@@ -39,8 +40,11 @@ def checked_indices(order: ArrayLike, size: int, *, one_based: bool = False) -> 
 
 def scatter(indices: Array, values: Array, size: int) -> Array:
     """Lay coefficients out on a whole transform of this size. Repeats of a row add up."""
-    if np.iscomplexobj(values):
+    if is_complex(values):
         return scatter(indices, values.real, size) + 1j * scatter(indices, values.imag, size)
+    if is_tensor(values):
+        tensor: Tensor = values
+        return tensor.new_zeros(*values.shape[:-1], size).index_add_(-1, indices, values)
     grids = [np.bincount(indices, row, size) for row in values.reshape(-1, len(indices))]
     return np.array(grids).reshape(*values.shape[:-1], -1)
 

@@ -4,6 +4,7 @@ import numpy as np
 
 from singlepixel.compute import kernel
 from singlepixel.errors import Array
+from singlepixel.patterns.tensors import is_tensor, library
 
 
 def walsh_rows(size: int) -> Array:
@@ -85,6 +86,11 @@ def _fwht_rows(rows: Array) -> None:
 
 def transform(vectors: Array) -> Array:
     """The transform along the last axis, in double precision."""
+    if is_tensor(vectors):  # each pass takes the index's lowest bit, and moves it to the top
+        for _ in range(vectors.shape[-1].bit_length() - 1):
+            even, odd = vectors[..., ::2], vectors[..., 1::2]
+            vectors = library(vectors).cat([even + odd, even - odd], -1)
+        return vectors
     if np.iscomplexobj(vectors):
         return transform(vectors.real) + 1j * transform(vectors.imag)
     out = np.array(vectors, float, order="C")

@@ -14,7 +14,9 @@ import numpy as np
 
 from singlepixel.errors import Array, InputError
 from singlepixel.patterns.matrix import MatrixOperator
-from singlepixel.solvers.base import Data, Estimate, Solver
+from singlepixel.patterns.patterns import Patterns
+from singlepixel.solvers.base import Data, Estimate
+from singlepixel.solvers.device import DeviceSolver
 from singlepixel.solvers.system import System
 
 
@@ -42,13 +44,13 @@ def _frame_sums(system: System) -> Array:
     return patterns.forward(np.ones(patterns.shape))
 
 
-class Correlation(Solver):
+class Correlation(DeviceSolver):
     def prepare(self, system: System) -> None:
         system.derived(_frame_shares)
 
     def __call__(self, data: Data) -> Estimate:
         factors = self._factors(data.readings, data.system) * data.system.derived(_frame_shares)
-        return Estimate(data.system.patterns.adjoint(factors))
+        return Estimate(self._run(data.system.patterns, Patterns.adjoint, factors))
 
     @abstractmethod
     def _factors(self, readings: Array, system: System) -> Array: ...

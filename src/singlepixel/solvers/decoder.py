@@ -14,7 +14,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-Tensor = Any  # a NumPy array, or a PyTorch tensor
+from singlepixel.patterns.tensors import Tensor, is_tensor, library
+
 Weights = Mapping[str, Tensor]
 
 # The columns of the weights' "rounds", and the values that training starts from.
@@ -44,6 +45,14 @@ class Backend(NamedTuple):
 
 
 NUMPY = Backend(np.exp, lambda x: x / (1 + np.exp(np.minimum(-x, 30))), np.clip, np.asarray)
+
+
+def backend(values: Tensor) -> Backend:
+    """The functions for this kind of array."""
+    if not is_tensor(values):
+        return NUMPY
+    torch = library(values)
+    return Backend(torch.exp, torch.nn.functional.silu, torch.clamp, torch.detach)
 
 
 class Draft(NamedTuple):

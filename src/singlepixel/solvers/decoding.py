@@ -1,4 +1,4 @@
-"""A model's decoder made ready for one set of weighted patterns, on NumPy."""
+"""A model's decoder made ready for one set of weighted patterns."""
 
 from typing import NamedTuple
 
@@ -6,8 +6,10 @@ import numpy as np
 
 from singlepixel.errors import Array, InputError
 from singlepixel.patterns.patterns import Patterns
+from singlepixel.patterns.tensors import library, single
 from singlepixel.solvers import decoder
-from singlepixel.solvers.decoder import NUMPY, Basis, Draft, Weights
+from singlepixel.solvers.decoder import Basis, Draft, Weights
+from singlepixel.solvers.device import Run, run_here
 
 MAX_PIXELS = 128 * 128
 MAX_VALUES = 4096
@@ -62,21 +64,26 @@ class Decoding:
         precision: Array | None = None,
     ) -> None:
         precision = np.ones(len(matrix)) if precision is None else precision.ravel()
-        self._weights, self.noise, self._kept = weights, noise, precision > 0
+        # As plain numbers the bounds stay here, and reading them never waits for a device.
+        self._weights: Weights = {**weights, "bounds": tuple(map(float, weights["bounds"]))}
+        self.noise, self._kept = noise, precision > 0
         self._matrix = matrix.astype(np.float32)
         variance = noise**2 + least_variance(matrix)
-        gram, seen, image = decoder.wiener(weights, matrix, variance * np.eye(len(matrix)))
+        gram, scores, image = decoder.wiener(weights, matrix, variance * np.eye(len(matrix)))
         self._whitener = np.linalg.inv(np.linalg.cholesky(gram))
         inverse = self._whitener.T @ self._whitener
-        self._scores, self._image = inverse @ seen[:, : len(weights["layer0"])], inverse @ image
+        self._scores, self._image = inverse @ scores[:, : len(weights["layer0"])], inverse @ image
         self._light = self._image.sum(axis=1)
-        kept, lost = self._kept, ~self._kept
-        self._guess = np.zeros((kept.sum(), 0))
-        if lost.any():
-            self._guess = np.linalg.solve(gram[np.ix_(kept, kept)], gram[np.ix_(kept, lost)])
+        self._seen, self._lost = seen, lost = (
+            np.flatnonzero(self._kept),
+            np.flatnonzero(~self._kept),
+        )
+        self._guess = np.zeros((len(seen), 0))
+        if len(lost):
+            self._guess = np.linalg.solve(gram[np.ix_(seen, seen)], gram[np.ix_(seen, lost)])
         self.basis, self._reader = _basis(matrix, precision, weights["spread"], shape)
 
-    def __call__(self, values: Array, noise: Array | None = None) -> Decoded:
+    def __call__(self, values: Array, noise: Array | None = None, run: Run = run_here) -> Decoded:
         """Decode (batch, coefficients). `noise` is each image's σ in their units, if known."""
         values = values * self._kept
         # Single precision cannot square readings in amperes, so the scale comes off first.
@@ -85,16 +92,23 @@ class Decoding:
         if self._weights["bounds"][0] >= 0:  # an inverting amplifier has a negative gain
             sign = np.where(self._filled(values, 0) @ self._light < 0, -1, 1)[:, None]
             values, scale = values * sign, scale * sign
-        levels, gain, measured, surprise = self.first_stages(values)
-        variance = np.full_like(gain, self.noise**2)
         if noise is not None:
-            relative = noise[:, None] / np.where(scale != 0, np.abs(scale) * gain, np.inf)
-            variance = np.minimum(relative, 1e6).astype(np.float32) ** 2
-        gap = measured - np.clip(levels, *self._weights["bounds"]) @ self.basis.rows.T
-        misfit = np.mean(gap**2 / (_DRAFT_VARIANCE + variance * self.basis.noise), axis=1)
-        images = decoder.refine(self._weights, levels, measured, variance, self.basis, NUMPY)
+            noise = noise[:, None] / np.where(scale != 0, np.abs(scale), np.inf)
+        images, gain, misfit, surprise = run(self, Decoding._decode, values, noise)
         strangeness = np.sqrt(np.stack([misfit, surprise], axis=1)) * (scale != 0)
         return Decoded(images * (gain * scale), (gain * scale)[:, 0], strangeness)
+
+    def _decode(self, values: Array, noise: Array | None) -> tuple[Array, Array, Array, Array]:
+        """Images at gain one, their gains, and the squares of both measures of strangeness."""
+        levels, gain, measured, surprise = self.first_stages(values)
+        variance = library(gain).full_like(gain, self.noise**2)
+        if noise is not None:
+            variance = single((noise / gain).clip(0, 1e6)) ** 2
+        gap = measured - levels.clip(*self._weights["bounds"]) @ self.basis.rows.T
+        misfit = (gap**2 / (_DRAFT_VARIANCE + variance * self.basis.noise)).mean(axis=1)
+        xp = decoder.backend(values)
+        images = decoder.refine(self._weights, levels, measured, variance, self.basis, xp)
+        return images, gain, misfit, surprise
 
     def linear(self, values: Array) -> Array:
         """The linear estimate from a full set of coefficients."""
@@ -105,26 +119,24 @@ class Decoding:
         filled = self._filled(values, 0)
         levels, gain, _ = self._draft(filled)
         # The perceptron needs every reading, so its own image supplies those left out.
-        for _ in range(0 if self._kept.all() else _IMPUTATIONS):
-            image = gain * np.clip(levels, *self._weights["bounds"])
+        for _ in range(_IMPUTATIONS if len(self._lost) else 0):
+            image = gain * levels.clip(*self._weights["bounds"])
             filled = self._filled(values, image @ self._matrix.T)
             levels, gain, _ = self._draft(filled)
-        surprise = np.mean((filled @ self._whitener.T / gain) ** 2, axis=1)
-        return levels, gain, (values @ self._reader / gain).astype(np.float32), surprise
+        surprise = ((filled @ self._whitener.T / gain) ** 2).mean(axis=1)
+        return levels, gain, single(values @ self._reader / gain), surprise
 
     def _filled(self, values: Array, expected: Array | float) -> Array:
         """`values`, with those left out set to their conditional mean around `expected`."""
-        if self._kept.all():
+        if not len(self._lost):
             return values
         gap = values - expected
-        gap[:, ~self._kept] = gap[:, self._kept] @ self._guess
+        gap[:, self._lost] = gap[:, self._seen] @ self._guess
         return gap + expected
 
     def _draft(self, values: Array) -> Draft:
-        scores, linear = (
-            x.astype(np.float32) for x in (values @ self._scores, self.linear(values))
-        )
-        return decoder.draft(self._weights, scores, linear, NUMPY)
+        scores, linear = single(values @ self._scores), single(self.linear(values))
+        return decoder.draft(self._weights, scores, linear, decoder.backend(values))
 
 
 def _basis(

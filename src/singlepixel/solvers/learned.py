@@ -8,20 +8,22 @@ import numpy as np
 
 from singlepixel.errors import Array, InputError
 from singlepixel.patterns.patterns import Patterns
-from singlepixel.solvers.base import Data, Estimate, Solver
+from singlepixel.solvers.base import Data, Estimate
 from singlepixel.solvers.decoding import Decoding, pattern_matrix
+from singlepixel.solvers.device import DeviceSolver
 from singlepixel.solvers.model import Model, load_model
 from singlepixel.solvers.system import System
 from singlepixel.store import FilePath
 
 
 @dataclass(kw_only=True, eq=False)
-class Learned(Solver):
+class Learned(DeviceSolver):
     model: Model | FilePath | None = None
     fallback: bool = False
     _model: Model = field(init=False)
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         model = load_model(self.model) if isinstance(self.model, str | os.PathLike) else self.model
         if not isinstance(model, Model):
             found = "none" if model is None else type(model).__name__
@@ -49,7 +51,8 @@ class Learned(Solver):
             )
         model, count = self._model, len(data.values)
         decoding = data.system.derived(self._decoding)
-        images, gain, strangeness = decoding(data.values.reshape(count, -1), data.given_noise)
+        values = data.values.reshape(count, -1)
+        images, gain, strangeness = decoding(values, data.given_noise, self._run)
         strangeness = (strangeness / model.weights["limits"]).max(axis=1)
         noise = np.abs(gain) * decoding.noise if data.given_noise is None else data.given_noise
         estimate = Estimate(

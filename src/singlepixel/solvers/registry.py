@@ -40,6 +40,7 @@ class Options(TypedDict, total=False):
     basis: str | ArrayLike | None
     block_size: int | Sequence[int] | None
     decay: float
+    device: str | None
     eta: float
     fallback: bool
     iterations: int

@@ -4,14 +4,14 @@ The scene is g·mean + h·deviation, where the deviation has the prior's covaria
 contrast h and the noise are fitted to each image, so the readings can be in any units.
 """
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from singlepixel.errors import Array, InputError
 from singlepixel.patterns.matrix import hermitian
-from singlepixel.solvers.base import Data, Estimate, Solver
+from singlepixel.patterns.tensors import product
+from singlepixel.solvers.base import Data, Estimate
 from singlepixel.solvers.basis import shared_modes
+from singlepixel.solvers.device import DeviceSolver
 from singlepixel.solvers.system import System
 
 _NOISE_LEVELS = 96
@@ -42,9 +42,23 @@ class _Channels:
         self.lift = hermitian(vectors) @ spread
         self.means = hermitian(vectors) @ (rows @ self.mean)
 
+    def posterior(
+        self, signals: Array, ratio: Array, gain: Array, contrast: Array
+    ) -> tuple[Array, Array]:
+        """The images (batch, columns, pixels) and their deviations, for the numbers of `_fit`."""
+        inverse = 1 / (self.power + ratio[:, None])
+        surprise = inverse[..., None] * (signals - gain[:, None, None] * self.means[:, None])
+        lift = self.lift.conj()
+        moved = product(surprise.mT.reshape(-1, len(lift)), lift)
+        image = gain[:, None, None] * self.mean + moved.reshape(len(gain), -1, len(self.mean))
+        # The gain's own error moves the part of the mean that the readings do not pin down.
+        loose = abs(self.mean - (inverse * self.means) @ lift) ** 2
+        certainty = 1 + signals.shape[-1] * inverse @ abs(self.means) ** 2
+        left = self.variances - inverse @ abs(lift) ** 2 + loose / certainty[:, None]
+        return image, (left.clip(0) * contrast[:, None]) ** 0.5
 
-@dataclass(kw_only=True, eq=False)
-class TrainedPrior(Solver):
+
+class TrainedPrior(DeviceSolver):
     def prepare(self, system: System) -> None:
         system.derived(_Channels)
 
@@ -59,19 +73,10 @@ class TrainedPrior(Solver):
         signals /= scale[:, None, None]
         given = None if data.given_noise is None else np.minimum(data.given_noise / scale, 1e6)
         ratio, gain, contrast = _fit(channels, signals, given)
-
-        inverse = 1 / (channels.power + ratio[:, None])
-        surprise = inverse[..., None] * (signals - gain[:, None, None] * channels.means[:, None])
-        lift = channels.lift.conj()
-        image = gain[:, None, None] * channels.mean + np.tensordot(surprise, lift, (1, 0))
-        # The gain's own error moves the part of the mean that the readings do not pin down.
-        loose = np.abs(channels.mean - (inverse * channels.means) @ lift) ** 2
-        certainty = 1 + signals.shape[-1] * inverse @ np.abs(channels.means) ** 2
-        left = channels.variances - inverse @ np.abs(lift) ** 2 + loose / certainty[:, None]
-        std = np.sqrt(left.clip(0) * contrast[:, None]) * scale[:, None]
+        image, std = self._run(channels, _Channels.posterior, signals, ratio, gain, contrast)
         return Estimate(
             image.mT.reshape(shape) * scale[:, None, None],
-            std=std.repeat(signals.shape[-1], axis=1).reshape(shape),
+            std=(std * scale[:, None]).repeat(signals.shape[-1], axis=1).reshape(shape),
             details={"gain": gain * scale},
             noise=np.sqrt(ratio * contrast) * scale if given is None else None,
         )
