@@ -3,7 +3,8 @@
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from contextvars import ContextVar
 from functools import cache
 from typing import Any, TypeVar
 
@@ -21,6 +22,7 @@ _OPTIONS = {
     "fastmath": {"reassoc", "contract", "nsz", "arcp", "afn"},
     "error_model": "numpy",
 }
+_on_one_core = ContextVar("on_one_core", default=False)
 
 
 def kernel(function: Function) -> Function:
@@ -40,7 +42,8 @@ def _pool() -> ThreadPoolExecutor:
 
 def in_threads(work: Callable[[Item], Output], items: Sequence[Item]) -> Iterator[Output]:
     """Map `work` over `items` on all cores. Work that is on those threads already stays put."""
-    if len(items) < 2 or threading.current_thread().name.startswith(_THREAD_NAME):
+    stays = _on_one_core.get() or threading.current_thread().name.startswith(_THREAD_NAME)
+    if len(items) < 2 or stays:
         return map(work, items)
     return _pool().map(work, items)
 
@@ -52,8 +55,39 @@ def _blas() -> Any:
     return ThreadpoolController().select(user_api="blas")
 
 
-@contextmanager
-def one_blas_thread(wanted: bool = True) -> Iterator[None]:
+class _BlasLimit:
+    """BLAS has one setting for the process, so the limit lasts until its last holder leaves."""
+
+    def __init__(self) -> None:
+        self._lock, self._holders, self._limit = threading.Lock(), 0, ExitStack()
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._holders:
+                self._limit.enter_context(_blas().limit(limits=1))
+            self._holders += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._holders -= 1
+            if not self._holders:
+                self._limit.close()
+
+
+_blas_limit = _BlasLimit()
+
+
+def one_blas_thread(wanted: bool = True) -> AbstractContextManager[None]:
     """Hold BLAS to one thread, which is faster on small matrices, and far so on a busy machine."""
-    with _blas().limit(limits=1 if wanted else None):
-        yield
+    return _blas_limit if wanted else nullcontext()
+
+
+@contextmanager
+def one_core() -> Iterator[None]:
+    """Keep the block on the calling thread, so that its rounding does not depend on the cores."""
+    token = _on_one_core.set(True)
+    try:
+        with one_blas_thread():
+            yield
+    finally:
+        _on_one_core.reset(token)

@@ -20,7 +20,7 @@ def result_fields(result: Result) -> dict[str, Any]:
 def store_result(path: FilePath, result: Result, *, overwrite: bool = False) -> None:
     """Write a result so that `read_result` gives it back whole."""
     with create_container(path, "result", overwrite=overwrite) as file:
-        _write(file, result_fields(result))
+        write_fields(file, result_fields(result))
 
 
 def read_result(path: FilePath) -> Result:
@@ -46,10 +46,11 @@ def _without_none(values: Mapping[str, Any]) -> dict[str, Any]:
     }
 
 
-def _write(group: Any, values: Mapping[str, Any]) -> None:
+def write_fields(group: Any, values: Mapping[str, Any]) -> None:
+    """Add arrays, words and dicts of them to an open HDF5 group."""
     for name, value in values.items():
         if isinstance(value, Mapping):
-            _write(group.create_group(name, track_order=True), value)
+            write_fields(group.create_group(name, track_order=True), value)
         elif (array := np.asarray(value)).dtype.kind == "U":
             group.create_dataset(name, data=array.astype(object), dtype=h5py.string_dtype())
         else:
