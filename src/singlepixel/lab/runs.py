@@ -48,13 +48,20 @@ def triggered_runs(light: Array, slots: Slots, expected: Array) -> tuple[Array, 
         starts, doubts = find_runs(light, slots.seen, expected)
         used = _used(starts, frames, len(light))
         return starts, doubts + _unused(slots.seen, used, slots, last_is_lit=True)
-    match = step_match(light, expected)
-    if np.ptp(expected) > 0.2 * expected.max() and match[starts].max() < 0.5 * match.max():
+    if (better := better_start(light, expected, starts)) is not None:
         return starts, [
-            f"The signal looks as if the first frame came at pulse {match.argmax() - starts[0]}, "
+            f"The signal looks as if the first frame came at pulse {better - starts[0]}, "
             "not at pulse 0. Check the plot and the signal's sign (--invert), or pass --start."
         ]
     return starts, []
+
+
+def better_start(light: Array, expected: Array, starts: Array) -> int | None:
+    """The slot at which a run seems to start, if it matches far better than all of `starts`."""
+    if np.ptp(expected) <= 0.2 * expected.max():
+        return None
+    match = step_match(light, expected)
+    return int(match.argmax()) if match[starts].max() < 0.5 * match.max() else None
 
 
 def given_run(middles: Array, start: int, frames: int) -> Array:

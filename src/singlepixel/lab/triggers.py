@@ -10,8 +10,8 @@ from singlepixel.lab.clock import Slots
 from singlepixel.lab.samples import crossings, finite
 
 EDGES = ("rising", "falling", "both")
-_MOST_LOST = 32  # in a row; a longer silence is a pause
-_SPARE = 4  # slots beside each burst of pulses, in case its first or last were lost
+MOST_LOST = 32  # in a row; a longer silence is a pause
+SPARE = 4  # slots beside each burst of pulses, in case its first or last were lost
 
 
 def trigger_slots(trigger: Array, edge: str, frames: int) -> Slots:
@@ -23,13 +23,13 @@ def trigger_slots(trigger: Array, edge: str, frames: int) -> Slots:
             "trigger toggles once a frame, pass --edge both. If it marks only runs or pairs, leave "
             "out --trigger. If the run stopped early, pass --first."
         )
-    ratios = np.diff(pulses) / _local_period(pulses)
+    ratios = np.diff(pulses) / local_period(pulses)
     is_steady = np.mean(np.abs(ratios - 1) < 0.25 + 1 / np.diff(pulses)) > 0.7
     kept = _without_strays(pulses, 0.75 if is_steady else 0.25)
-    period = _local_period(kept)
+    period = local_period(kept)
     ratios = np.diff(kept) / period
     counts = np.maximum(np.rint(ratios), 1).astype(int)
-    is_pause = ratios > _MOST_LOST
+    is_pause = ratios > MOST_LOST
     if is_steady:
         is_pause |= (counts > 1) & (np.abs(ratios - counts) > 0.3 + 1 / period)
     else:  # frames timed by software say nothing of lost pulses
@@ -40,8 +40,8 @@ def trigger_slots(trigger: Array, edge: str, frames: int) -> Slots:
     ends = [0, *(np.flatnonzero(is_pause) + 1), len(kept)]
     bursts = []
     for first, stop in pairwise(ends):
-        before = min(_SPARE, int(ratios[first - 1] - 1) // 2) if first else _SPARE
-        after = min(_SPARE, int(ratios[stop - 1] - 1) // 2) if stop < len(kept) else _SPARE
+        before = min(SPARE, int(ratios[first - 1] - 1) // 2) if first else SPARE
+        after = min(SPARE, int(ratios[stop - 1] - 1) // 2) if stop < len(kept) else SPARE
         usual = period[min(first, len(period) - 1)], period[max(stop - 2, 0)]
         bursts.append(_burst(kept[first:stop], counts[first : stop - 1], (before, after), usual))
     starts, lengths, seen = map(np.concatenate, zip(*bursts, strict=True))
@@ -61,7 +61,7 @@ def _pulses(trigger: Array, edge: str) -> Array:
     return rising if edge == "rising" else falling
 
 
-def _local_period(pulses: Array) -> Array:
+def local_period(pulses: Array) -> Array:
     """The usual interval near each one, to a fraction of a sample."""
     intervals = np.diff(pulses).astype(float)
     groups = np.array_split(intervals, max(min(len(intervals) // 64, 256), 1))
@@ -74,7 +74,7 @@ def _local_period(pulses: Array) -> Array:
 
 def _without_strays(pulses: Array, least: float) -> Array:
     """Drop the pulses that come sooner than `least` periods after the last good one."""
-    shortest = least * _local_period(pulses) - 0.5
+    shortest = least * local_period(pulses) - 0.5
     keep = np.ones(len(pulses), bool)
     last = pulses[0]
     for i in np.flatnonzero(np.diff(pulses) < shortest):

@@ -1,0 +1,167 @@
+"""Which columns of a source are what, and the way from its rows to readings."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from math import prod
+
+import numpy as np
+
+from singlepixel.errors import Array, InputError
+from singlepixel.files.layouts import _is_clock, column_number
+from singlepixel.files.lock_in import _heading, _joined
+from singlepixel.files.readings import _positive_first
+from singlepixel.live.cutting import Cutter
+from singlepixel.live.decoding import Rows
+from singlepixel.live.edges import Edges, Warn
+from singlepixel.patterns.patterns import Patterns
+
+Column = int | str
+_POINTS = 1500  # of the signal, kept for the page
+
+
+@dataclass(frozen=True, kw_only=True)
+class Wiring:
+    """What a source's rows mean. With a `trigger` or a `period` they are raw samples.
+
+    Attributes
+    ----------
+    columns : sequence of int or str
+        Those with readings, by heading or number from 0. By default, all but clocks.
+    trigger : int or str, optional
+        A column with one pulse a frame.
+    period : float, optional
+        The exact samples a frame, where there is no trigger.
+    sync : int or str, optional
+        A column that goes high where an image begins.
+    marker : str, optional
+        A line of text, or a number in place of a reading, that comes just before an image.
+    layout : {"frames-last", "transposed"}, optional
+        Whether a scan comes a mask at a time, or a column at a time.
+    edge, window, invert
+        As in `segment`.
+    """
+
+    columns: Sequence[Column] = ()
+    trigger: Column | None = None
+    period: float | None = None
+    sync: Column | None = None
+    marker: str | None = None
+    layout: str | None = None
+    edge: str = "rising"
+    window: tuple[float, float] | None = None
+    invert: bool | None = None
+
+    def __post_init__(self) -> None:
+        if self.trigger is not None and self.period is not None:
+            raise InputError("Expected --trigger or --period, found both. A trigger is the safer.")
+        if not self.is_raw and (self.window or self.invert or self.edge != "rising"):
+            raise InputError("Expected --trigger or --period with --window, --invert and --edge.")
+
+    @property
+    def is_raw(self) -> bool:
+        return self.trigger is not None or self.period is not None
+
+
+class Channels:
+    """Turns rows into readings in the order shown. The first rows settle the columns."""
+
+    def __init__(self, wiring: Wiring, patterns: Patterns, warn: Warn) -> None:
+        self._wiring, self._patterns = wiring, patterns
+        self.layout, self.signal = wiring.layout, np.empty(0)
+        self._columns: list[int] = []
+        self._sample: Array | None = None  # the first rows of a lock-in's table
+        self._edges, self._marked = Edges(), False
+        self._marker: float | None = None
+        with suppress(ValueError):
+            self._marker = float(wiring.marker or "")
+        self.cutter = None
+        if wiring.is_raw:
+            self.cutter = Cutter(
+                prod(patterns.readings_shape),
+                warn,
+                period=wiring.period,
+                edge=wiring.edge,
+                window=wiring.window,
+                invert=wiring.invert,
+            )
+
+    def __call__(self, rows: Rows | None, *, last: bool = False) -> tuple[Array, Array]:
+        """Flat readings, NaN where one is missing, and the indices at which an image begins."""
+        if rows is not None and len(rows.table) and not self._columns:
+            self._choose(rows)
+        if not self._columns:
+            self._marked |= bool(rows and rows.marked)
+            return np.empty(0), np.empty(0, int)
+        table, starts = self._without_markers(rows or Rows(np.empty((0, self._width))))
+        if self._sync is not None:
+            starts = np.union1d(starts, self._edges(table[:, self._sync].real)[0])
+        values = table[:, self._columns]
+        if self._sample is not None:  # those rows settle the unit of angles, whatever the chunks
+            joined, _ = _joined(np.concatenate([self._sample, values]), self._roles)
+            assert joined is not None
+            values = joined[len(self._sample) :]
+        readings = values.ravel()
+        clock = self.cutter and self.cutter.clock
+        shown = readings[:: max(int(clock.period / 40), 1) if clock else 1][-_POINTS:]
+        self.signal = np.concatenate([self.signal, shown])[-_POINTS:]
+        if self.cutter is None:
+            return np.where(np.isfinite(readings), readings, np.nan), starts * values.shape[1]
+        if np.iscomplexobj(readings):
+            raise InputError("Expected real raw samples, found complex ones. Pass one --column.")
+        trigger = None if self._trigger is None else table[:, self._trigger]
+        has_sync = self._sync is not None or self._wiring.marker is not None
+        return self.cutter(readings, trigger, starts if has_sync else None, last=last)
+
+    def _without_markers(self, rows: Rows) -> tuple[Array, Array]:
+        table, starts = rows.table, np.array([0] * self._marked + list(rows.marked), int)
+        self._marked = False
+        if self._marker is None:
+            return table, starts
+        first = table[:, self._columns[0]]
+        # A marker such as 1e30 is rounded on its way through 32 bits.
+        is_marker = (first == self._marker) | (first == float(np.float32(self._marker)))
+        found = np.flatnonzero(np.isnan(first) if np.isnan(self._marker) else is_marker)
+        starts = np.union1d(starts, found)
+        return np.delete(table, found, 0), starts - np.searchsorted(found, starts)
+
+    def _choose(self, rows: Rows) -> None:
+        wiring, table, headings = self._wiring, rows.table[:1000], rows.headings
+        self._width = width = table.shape[1]
+        self._trigger, self._sync = (
+            None if column is None else column_number(column, headings, width)
+            for column in (wiring.trigger, wiring.sync)
+        )
+        columns = [column_number(column, headings, width) for column in wiring.columns]
+        shape, steps = self._patterns.readings_shape, self._patterns.coding.frames_per_pattern
+        if not columns:
+            columns = [at for at in range(width) if at not in (self._trigger, self._sync)]
+            if len(columns) not in (1, *shape):
+                columns = [at for at in columns if not _is_clock(table[:32, at])] or columns
+        names = tuple(headings[at] for at in columns) if headings else ()
+        self._roles = [_heading(name) for name in names]
+        count, is_told = len(columns), bool(wiring.columns)
+        if names and not wiring.is_raw and all(heading.role for heading in self._roles):
+            joined, _ = _joined(table[:, columns], self._roles)
+            if joined is not None:
+                self._sample, count = table[:, columns], joined.shape[1]
+        elif names and count == steps == 2 and not is_told:
+            # Headings that name the halves of a pair put them in one order, whichever they had.
+            one = _positive_first(np.array([columns]), names, False)
+            other = _positive_first(np.array([columns[::-1]]), names[::-1], False)
+            columns, is_told = one[0].tolist(), bool((one == other).all())
+        allowed = (1,) if wiring.is_raw else (1, *shape, *[steps] * is_told)
+        if count not in allowed:
+            raise InputError(
+                f"Expected one column of {'samples' if wiring.is_raw else 'readings'}, found "
+                f"{count}{': ' + ', '.join(names) if names else ''}. Name it with --column, by "
+                "heading or number from 0; repeat that if each row holds a pair or its phase steps."
+            )
+        if len(shape) == 2 and self.layout is None:
+            if min(shape) > 1 and (count == 1 or shape[0] == shape[1]):
+                raise InputError(
+                    "Expected the order of the scan's readings. Pass --layout frames-last if they "
+                    "come a mask at a time, or --layout transposed if a column at a time."
+                )
+            self.layout = "frames-last" if count == shape[1] else "transposed"
+        self._columns = columns

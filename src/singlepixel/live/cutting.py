@@ -1,0 +1,178 @@
+"""Cut raw samples into readings as they come."""
+
+import numpy as np
+
+from singlepixel.errors import Array, InputError, positive_number, require_choice
+from singlepixel.lab.clock import Slots
+from singlepixel.lab.period import SHORTEST_PERIOD
+from singlepixel.lab.samples import finite, moments
+from singlepixel.lab.triggers import EDGES, MOST_LOST, local_period
+from singlepixel.lab.windows import Windows, find_windows
+from singlepixel.live.edges import Counter, Edges, Grid, Warn
+
+_LEARNT_FROM = 128  # frames
+_MOST_HELD = 2**22  # samples, while the frames are being looked for
+_GAPS_AVERAGED = 32
+
+
+class Cutter:
+    """Learns the period and the settled part of a frame from the first frames, as `segment` would.
+
+    Parameters
+    ----------
+    frames : int
+        Of one image.
+    warn : callable
+        Is given each doubt as a sentence.
+    period : float, optional
+        The exact samples a frame, where there is no trigger.
+    edge, window, invert
+        As in `segment`.
+    """
+
+    def __init__(
+        self,
+        frames: int,
+        warn: Warn,
+        *,
+        period: float | None = None,
+        edge: str = "rising",
+        window: tuple[float, float] | None = None,
+        invert: bool | None = None,
+    ) -> None:
+        require_choice(edge, "edge", EDGES)
+        if period is not None and not 1 <= positive_number(period, "period") <= _MOST_HELD / 8:
+            raise InputError(f"Expected 1 to {_MOST_HELD // 8} samples a frame, found {period}.")
+        if window is not None and not 0 <= window[0] < window[1] <= 2:
+            raise InputError(f"Expected a window such as 0.3 0.9, in frames, found {window}.")
+        self._frames, self._warn, self._period = frames, warn, period
+        self._edge, self._window, self._invert = edge, window, invert
+        self.clock: Counter | Grid | None = None
+        self._windows, self._trigger = Windows((0, 1), None, False), Edges()
+        self._offset = 0  # the number of the first sample held
+        self._signal, self._pulses, self._syncs = np.empty((3, 0))
+        self._starts, self._firsts, self._gaps = np.empty(0), np.empty(0, bool), np.empty(0)
+
+    def __call__(
+        self, signal: Array, trigger: Array | None, syncs: Array | None, *, last: bool = False
+    ) -> tuple[Array, Array]:
+        """The readings that these samples finish, and the indices of those that begin an image.
+
+        `syncs` are indices into the samples, or None without a sync marker. With `last`, no more
+        samples will come.
+        """
+        first = self._offset + len(self._signal)
+        self._signal = np.concatenate([self._signal, finite(signal)])
+        end = self._offset + len(self._signal)
+        marks = np.empty(0) if syncs is None else syncs + first
+        if self.clock is None:
+            self._syncs = marks = np.concatenate([self._syncs, marks])
+            if trigger is not None:
+                self._pulses = np.concatenate([self._pulses, finite(trigger)])
+            pulses = self._learn(trigger is not None, syncs is not None, last)
+            if self.clock is None:
+                return np.empty(0), np.empty(0, int)
+        else:
+            pulses = np.empty(0) if trigger is None else self._edges(trigger) + first
+        starts, firsts = self.clock(pulses, marks, end)
+        self._starts = np.concatenate([self._starts, starts])
+        self._firsts = np.concatenate([self._firsts, firsts])
+        return self._measure(self.clock.period, end, last)
+
+    def _edges(self, trigger: Array) -> Array:
+        rising, falling = self._trigger(trigger)
+        return {"rising": rising, "falling": falling}.get(self._edge, np.union1d(rising, falling))
+
+    def _learn(self, has_trigger: bool, has_sync: bool, last: bool) -> Array:
+        """Set the clock and the windows, if enough frames are held. Returns the pulses so far."""
+        is_full = len(self._signal) >= _MOST_HELD
+        wanted = 3 if last or is_full else max(min(self._frames, _LEARNT_FROM), 3)
+        if has_trigger:
+            starts = pulses = self._first_pulses(wanted)
+        else:
+            assert self._period is not None
+            begin = self._syncs[:1] - self._offset if has_sync else np.zeros(1)
+            pulses = np.empty(0)
+            starts = (begin[:, None] + self._period * np.arange(_LEARNT_FROM)).ravel()
+            starts = starts[starts + self._period <= len(self._signal) + 0.5]
+        starts = starts[: max(min(self._frames, _LEARNT_FROM), 3)]
+        if len(starts) < wanted:
+            if is_full or (last and len(self._signal)):
+                lacking = "trigger pulses" if has_trigger else "frames after a sync marker"
+                self._warn(f"Found no {lacking} in {len(self._signal):,} samples.")
+            if is_full:
+                self._forget(self._offset + len(self._signal) - _MOST_HELD // 2)
+            return pulses
+        if has_trigger:
+            period = np.median(local_period(starts))
+            ratios = np.diff(starts) / period
+            is_steady = bool(np.mean(np.abs(ratios - ratios.round()) < 0.15 + 1 / period) > 0.9)
+            period = period if is_steady else np.quantile(np.diff(starts), 0.02)
+            self.clock = Counter(float(period), self._frames, self._warn, is_steady=is_steady)
+            if not is_steady and not has_sync:
+                self._warn("The trigger is uneven, so a lost pulse cannot be seen. Pass --sync.")
+        else:
+            assert self._period is not None
+            self.clock = Grid(self._period, self._offset + starts[0])
+        lengths = np.full(len(starts), self.clock.period)
+        self._windows = Windows(self._window or (0, 1), None, bool(self._invert))
+        if self._window is None and self.clock.period >= SHORTEST_PERIOD:
+            # The last frame's samples may not all be here yet.
+            slots = Slots(starts[:-1], lengths[:-1], np.ones(len(starts) - 1, bool))
+            self._windows = find_windows(self._signal[: int(starts[-1]) + 1], slots, self._invert)
+        self._pulses = self._syncs = np.empty(0)
+        return pulses + self._offset
+
+    def _first_pulses(self, wanted: int) -> Array:
+        """The pulses in the samples held; none if the trigger shows only noise so far."""
+        trigger = self._pulses
+        if len(trigger) < 2 * wanted:
+            return np.empty(0)
+        rank = min(wanted // 2, 8)  # not the extremes, so that a spike does not set the levels
+        low, high = np.partition(trigger, [rank, -rank - 1])[[rank, -rank - 1]]
+        self._trigger = Edges((low, high))
+        pulses = self._edges(trigger).astype(float)
+        if len(pulses) < 2:
+            return np.empty(0)
+        # Noise crosses any threshold too, but at random times, and hum lingers between levels.
+        short, usual = np.quantile(np.diff(pulses[:_LEARNT_FROM]), [0.1, 0.5])
+        between = np.mean(np.abs(trigger - (low + high) / 2) < 0.15 * (high - low))
+        if usual < 8:
+            is_trigger = usual >= SHORTEST_PERIOD and short >= 0.7 * usual - 0.25
+        else:
+            is_trigger = between < 0.15 and short >= 0.45 * usual
+        if not is_trigger:
+            return np.empty(0)
+        # A recording that the first pulse started holds that pulse without its edge.
+        is_high = trigger[0] > (low + high) / 2
+        began_in_pulse = {"rising": is_high, "falling": not is_high}.get(self._edge, True)
+        return np.r_[0, pulses] if began_in_pulse and abs(pulses[0] - usual) <= 1.5 else pulses
+
+    def _measure(self, period: float, end: int, last: bool) -> tuple[Array, Array]:
+        lit, dark, inverted = self._windows
+        reach = sum(lit) / 2 if last else max(lit[1], dark[1] if dark else 0)
+        ready = np.searchsorted(self._starts + reach * period, end + 0.5)
+        starts, self._starts = np.split(self._starts, [ready])
+        firsts, self._firsts = np.split(self._firsts, [ready])
+
+        def means(span: tuple[float, float]) -> Array:
+            # Rounded before the offset is taken away, so that blocks of any size round alike.
+            lows = np.floor(starts + span[0] * period + 0.5) - self._offset
+            return moments(self._signal, lows, lows + (span[1] - span[0]) * period).mean
+
+        readings = means(lit) if ready else np.empty(0)
+        if dark and ready:
+            gaps = means(dark)
+            before = self._gaps if len(self._gaps) else np.full(_GAPS_AVERAGED - 1, gaps[0])
+            gaps = np.concatenate([before, gaps])
+            readings -= np.convolve(gaps, np.ones(_GAPS_AVERAGED), "valid") / _GAPS_AVERAGED
+            self._gaps = gaps[1 - _GAPS_AVERAGED :]
+        # Frames whose pulses were lost are known only when the next pulse comes.
+        self._forget(int(min([end - (MOST_LOST + 2) * period, *self._starts[:1]]) - period))
+        return -readings if inverted else readings, np.flatnonzero(firsts)
+
+    def _forget(self, before: int) -> None:
+        count = max(before - self._offset, 0)
+        self._signal, self._pulses = self._signal[count:], self._pulses[count:]
+        self._offset += count
+        self._syncs = self._syncs[self._syncs >= self._offset]
