@@ -163,4 +163,5 @@ def _write_mp4(
             encoder.stdin.writelines(frame.convert("RGB").tobytes() for frame in frames)
         if encoder.wait():
             log.seek(0)
-            raise OSError(f"ffmpeg failed. {log.read(300).decode(errors='replace').strip()}")
+            said = log.read(300).decode(errors="replace").strip()
+            raise OSError(f"ffmpeg failed ({said or f'status {encoder.returncode}'})")
