@@ -58,7 +58,7 @@ def scan_scores(data, snr_db, draws=3):
             cases.Case(scene, masks, spx.simulate(scene, masks, noise_std=noise, seed=seed))
             for seed in range(draws if noise else 1)
         )
-        for masks in (spx.design_scan_masks(128, 38, noise_std=noise), *rivals)
+        for masks in (spx.design_scan_masks(128, 38, noise_std=noise, ideal_rig=True), *rivals)
     ]
 
 

@@ -29,7 +29,7 @@ class _Deferred:
         return value
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Result:
     """An image and what is known about it. Leading axes of the readings lead here too.
 
@@ -65,6 +65,17 @@ class Result:
     r2: float | Array | None = None
     fits: bool | Array | None = None
     provenance: _Deferred = _Deferred(dict)  # hashing takes longer than a linear method
+
+    def __repr__(self) -> str:
+        return (
+            f"<Result: {'×'.join(map(str, self.image.shape))} {self.image.dtype}, by {self.method}>"
+        )
+
+    def _repr_png_(self) -> bytes:
+        """What a notebook shows."""
+        from singlepixel.plots import png_bytes
+
+        return png_bytes(self)
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in vars(self)}

@@ -170,6 +170,7 @@ _NAMED: dict[str, Callable[[Shape], Array]] = {
     "slits": slits,
     "points": points,
     **{f"s{index}": partial(thz_shapes, index=index) for index in range(3)},
+    "empty": lambda shape: _blank(shape) + 1,
 }
 NAMES = tuple(_NAMED)
 

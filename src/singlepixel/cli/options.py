@@ -24,8 +24,21 @@ Decimal = Annotated[
 ]
 SkipRows = Annotated[int, Option(help="Lines to ignore at the top of a text table.")]
 Seed = Annotated[int, Option(min=0, help="Of the random numbers.")]
+GainError = Annotated[float, Option(help="The deviation of each mask's gain, such as 0.02.")]
+PhaseError = Annotated[float, Option(help="The deviation of each mask's phase, in degrees.")]
+Backlash = Annotated[float, Option(help="The shift of every second mask, in columns.")]
+BackAndForth = Annotated[
+    bool, Option("--back-and-forth", help="Record every second mask from right to left.")
+]
+Leakage = Annotated[float, Option(help="The share of the field that a closed mask passes.")]
+Blur = Annotated[float, Option(help="The deviation of the blur at a mask's edges, in rows.")]
+RigSeed = Annotated[int, Option(min=0, help="Of the masks' gains and phases.")]
 SIZE_HELP = "The image's size: 64, or HEIGHTxWIDTH such as 32x64."
 Size = Annotated[str, Option(help=SIZE_HELP)]
+
+
+def scan_faults(seed: int, **faults: Any) -> "spx.ScanFaults | None":
+    return spx.ScanFaults(**faults, seed=seed) if any(faults.values()) else None
 
 
 def parse_size(text: str) -> tuple[int, int]:

@@ -1,13 +1,27 @@
 """`singlepixel pulses` and `singlepixel simulate-pulses`."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Argument, Option
 
 import singlepixel as spx
 from singlepixel.cli.display import show
-from singlepixel.cli.options import Decimal, Key, Overwrite, PatternsFile, SkipRows
+from singlepixel.cli.options import (
+    BackAndForth,
+    Backlash,
+    Blur,
+    Decimal,
+    GainError,
+    Key,
+    Leakage,
+    Overwrite,
+    PatternsFile,
+    PhaseError,
+    RigSeed,
+    SkipRows,
+    scan_faults,
+)
 
 
 def pulses(
@@ -105,15 +119,13 @@ def simulate_pulses(
         float | None, Option(help="The reference's peak over one sample's noise, dB.")
     ] = None,
     seed: Annotated[int | None, Option(min=0, help="Of the noise; by default it is fresh.")] = None,
-    gain_error: Annotated[float, Option(help="Deviation of each mask's gain, like 0.02.")] = 0.0,
-    phase_error: Annotated[float, Option(help="Deviation of each mask's phase, degrees.")] = 0.0,
-    backlash: Annotated[float, Option(help="Shift of every second mask, in columns.")] = 0.0,
-    back_and_forth: Annotated[
-        bool, Option("--back-and-forth", help="Record every second mask from right to left.")
-    ] = False,
-    leakage: Annotated[float, Option(help="Share of the field that closed masks pass.")] = 0.0,
-    blur: Annotated[float, Option(help="Of the masks' edges, in rows.")] = 0.0,
-    rig_seed: Annotated[int, Option(min=0, help="Of the masks' gains and phases.")] = 0,
+    gain_error: GainError = 0.0,
+    phase_error: PhaseError = 0.0,
+    backlash: Backlash = 0.0,
+    back_and_forth: BackAndForth = False,
+    leakage: Leakage = 0.0,
+    blur: Blur = 0.0,
+    rig_seed: RigSeed = 0,
     resize: Annotated[bool, Option("--resize", help="Fit the outline to the patterns.")] = False,
     overwrite: Overwrite = False,
 ) -> None:
@@ -127,15 +139,15 @@ def simulate_pulses(
     cover = None if outline is None else spx.files.find_scene(outline, shown.shape, resize=resize)
     depth = parse_length(thickness, "the thickness", unit="mm")
     slab = spx.pulses.Slab(index=index, thickness=depth, absorption=absorption, outline=cover)
-    errors: dict[str, Any] = {
-        "gain": gain_error,
-        "phase": phase_error,
-        "backlash": backlash,
-        "back_and_forth": back_and_forth,
-        "leakage": leakage,
-        "blur": blur,
-    }
-    faults = spx.ScanFaults(**errors, seed=rig_seed) if any(errors.values()) else None
+    faults = scan_faults(
+        rig_seed,
+        gain=gain_error,
+        phase=phase_error,
+        backlash=backlash,
+        back_and_forth=back_and_forth,
+        leakage=leakage,
+        blur=blur,
+    )
     made = spx.pulses.simulate(None if empty else slab, shown, snr_db=snr, faults=faults, seed=seed)
     spx.pulses.write_dotthz(output, made, overwrite=overwrite)
     show({"pulses": f"{'×'.join(map(str, made.shape))}, of {made.samples} samples"}, output)

@@ -1,13 +1,25 @@
 """`singlepixel reconstruct`."""
 
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Context, Option
 
 import singlepixel as spx
 from singlepixel.cli.display import show
-from singlepixel.cli.options import Columns, Decimal, Key, Overwrite, SkipRows, parse_keywords
+from singlepixel.cli.options import (
+    Blur,
+    Columns,
+    Decimal,
+    Key,
+    Leakage,
+    Overwrite,
+    SkipRows,
+    parse_keywords,
+    parse_value,
+)
 
 # Options that are not declared here belong to the method, which checks them.
 SETTINGS = {"allow_extra_args": True, "ignore_unknown_options": True}
@@ -18,7 +30,11 @@ def reconstruct(
     readings: Annotated[Path, Argument(help="NPY, NPZ, MAT, HDF5, a text table or a picture.")],
     output: Annotated[
         list[Path],
-        Option("--output", "-o", help=".png, .tiff, .npy, .mat or .h5. Repeat it for several."),
+        Option(
+            "--output",
+            "-o",
+            help=".png, .pdf, .svg, .tiff, .gif, .mp4, .npy, .mat or .h5; repeatable.",
+        ),
     ],
     patterns: Annotated[
         Path | None, Option("--patterns", "-p", help="Their file. SPAS and ONE-PIX need none.")
@@ -39,7 +55,32 @@ def reconstruct(
     correct: Annotated[
         bool, Option(help="Undo drift and offset, and leave out dropped and saturated readings.")
     ] = True,
-    dark: Annotated[float | None, Option(help="The detector's reading in the dark.")] = None,
+    dark: Annotated[
+        str | None, Option(help="The reading in the dark, or the file of a whole dark run.")
+    ] = None,
+    flat: Annotated[
+        Path | None, Option(help="A run without the sample. The image becomes a transmission.")
+    ] = None,
+    field_of_view: Annotated[
+        Path | None, Option(help="A picture that is black where the scene is known to be dark.")
+    ] = None,
+    fit_rig: Annotated[
+        bool | None, Option(help="Find a scan's direction, shifts and gains. `auto` does unasked.")
+    ] = None,
+    back_and_forth: Annotated[
+        bool | None, Option(help="Whether every second mask of a scan ran backward.")
+    ] = None,
+    backlash: Annotated[
+        float | None, Option(help="The shift of every second mask, in columns, if you know it.")
+    ] = None,
+    margins: Annotated[
+        str | None, Option(help="A scan's columns with no sample: 5, or LEFT,RIGHT such as 5,0.")
+    ] = None,
+    leakage: Leakage = 0.0,
+    blur: Blur = 0.0,
+    inverse: Annotated[
+        bool, Option("--inverse", help="Keep the plain inverse too, to show beside the result.")
+    ] = False,
     saturation: Annotated[float | None, Option(help="Leave out readings this large.")] = None,
     reference: Annotated[
         str | None, Option(help="A reference detector's column or array in the same file.")
@@ -68,9 +109,9 @@ def reconstruct(
         raise spx.InputError(f"Expected the readings before {readings}. Put their file first.")
     spx.files.check_outputs(output, "result", overwrite=overwrite)
     options = parse_keywords(context.args)
-    run = spx.files.read_run(
-        readings,
-        patterns,
+    read = partial(
+        spx.files.read_run,
+        patterns=patterns,
         first=first,
         key=key,
         layout=layout,
@@ -78,6 +119,12 @@ def reconstruct(
         reference=reference,
         text=spx.files.TextFormat(decimal, skip_rows),
     )
+    run = read(readings)
+
+    def calibration(path: Path) -> Any:
+        return run.calibration(read(path))
+
+    inside = spx.files.read_scene(field_of_view, run.patterns.shape) if field_of_view else None
     if noise == "stored" and run.noise_std is None:
         raise spx.InputError(f"Expected each reading's noise in {readings}, found none.")
     result = spx.reconstruct(
@@ -91,11 +138,30 @@ def reconstruct(
         field=field,
         check=check,
         correct=correct,
-        dark=dark,
+        dark=dark if dark is None else _number_or(dark, calibration),
+        flat=None if flat is None else calibration(flat),
+        field_of_view=inside,
+        fit_rig=fit_rig,
+        back_and_forth=back_and_forth,
+        backlash=backlash,
+        margins=None if margins is None else parse_value(margins),
+        leakage=leakage,
+        blur=blur,
+        inverse=inverse,
         saturation=saturation,
         **options,
     )
+    result = run.label(result)
     for path in output:
-        spx.files.write_result(path, result, wavelengths=run.wavelengths, overwrite=overwrite)
+        spx.files.write_result(path, result, overwrite=overwrite)
     used = {"patterns": f"{len(run.patterns)} of {run.planned}"}
     show(used | spx.files.describe_result(result, noise=check), *output)
+
+
+def _number_or(text: str, read: Callable[[Path], Any]) -> Any:
+    """A number as a lab types it, or else what `read` finds in the file of that name."""
+    try:
+        number = complex(text.replace(",", ".").replace("i", "j").replace(" ", ""))
+    except ValueError:
+        return read(Path(text))
+    return number if number.imag else number.real

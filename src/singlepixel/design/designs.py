@@ -13,7 +13,8 @@ from singlepixel.design.images import checked_images
 from singlepixel.design.limits import checked_size
 from singlepixel.design.mdf import design_mdf, random_start, threshold_patterns
 from singlepixel.design.priors import column_bands, fit_prior, smooth_bands, smooth_covariance
-from singlepixel.errors import Array, InputError, positive_number, require_choice
+from singlepixel.design.self_checking import cells, on_cells, self_checking
+from singlepixel.errors import Array, InputError, positive_number, require_choice, whole_number
 from singlepixel.patterns.families import hadamard
 from singlepixel.patterns.matrix import RIGS
 from singlepixel.patterns.patterns import Patterns
@@ -102,9 +103,13 @@ def design_scan_masks(
     training: ArrayLike | None = None,
     noise_std: float | None = None,
     rig: str = "moving",
+    gain_error: float = 0.02,
+    phase_error: float = 3.0,
+    smallest_feature: int = 1,
+    ideal_rig: bool = False,
     seed: int | None = 0,
 ) -> Patterns:
-    """0/1 masks for a scan, with the least expected error on a rig without gain or phase errors.
+    """0/1 masks for a scan, whose readings also reveal each mask's gain, phase and shift.
 
     Parameters
     ----------
@@ -117,6 +122,12 @@ def design_scan_masks(
         As in `design_patterns`.
     rig : {"moving", "line"}
         One receiver that visits each column, or a line of receivers.
+    gain_error, phase_error : float
+        The deviations to expect from mask to mask, as a share and in degrees.
+    smallest_feature : int
+        No slot or web is narrower than this many rows.
+    ideal_rig : bool
+        Expect no such errors, and spend every mask on the image.
 
     Examples
     --------
@@ -125,6 +136,11 @@ def design_scan_masks(
     """
     (height, width), count = checked_size(shape, count, scan=True)
     require_choice(rig, "rig", RIGS)
+    smallest = whole_number(smallest_feature, "smallest_feature", high=height)
+    gain = positive_number(gain_error, "gain_error", zero=True)
+    error = np.hypot(gain, np.radians(positive_number(phase_error, "phase_error", zero=True)))
+    if gain >= 1:
+        raise InputError(f"Expected gain_error as a share, such as 0.02, found {gain_error}.")
     prior = None
     if training is None:
         goal = _goal(*smooth_bands((height, width)), noise_std)
@@ -134,11 +150,20 @@ def design_scan_masks(
         parts = np.concatenate([images.real, images.imag]) if np.iscomplexobj(images) else images
         prior = fit_prior(parts.mT.reshape(-1, height, 1), len(images))
     with one_blas_thread(height <= 512):
-        starts = [_leading_signs(np.tensordot(goal.shares, goal.moments, 1), count, seed)]
-        starts.append(_striped(height, count))
-        masks = min((flip_bits(goal, start, 12) for start in starts), key=goal.error)
-    patterns = Patterns.from_scan_masks(masks, width, rig=rig)
-    return replace(patterns, family="least-error masks", prior=prior)
+        if ideal_rig or error < 1e-6:
+            family, masks = "least-error masks", _for_ideal_rig(goal, count, smallest, seed)
+        else:
+            family, masks = "self-checking masks", self_checking(goal, count, error, smallest, seed)
+    return replace(Patterns.from_scan_masks(masks, width, rig=rig), family=family, prior=prior)
+
+
+def _for_ideal_rig(goal: Goal, count: int, smallest: int, seed: int | None) -> Array:
+    bands = cells(goal, goal.moments.shape[1] // smallest, smallest)
+    goal = on_cells(goal, bands) if smallest > 1 else goal
+    starts = [_striped(len(bands), count)]
+    if count <= len(bands):
+        starts.insert(0, _leading_signs(np.tensordot(goal.shares, goal.moments, 1), count, seed))
+    return min((flip_bits(goal, start, 12) for start in starts), key=goal.error) @ bands
 
 
 def _goal(moments: Array, shares: Array, noise_std: float | None) -> Goal:

@@ -3,6 +3,7 @@
 from singlepixel.files.arrays import read_array
 from singlepixel.files.companions import read_noise, read_reference
 from singlepixel.files.frames import read_patterns, read_scan_masks
+from singlepixel.files.pictures import open_images, write_pictures
 from singlepixel.files.readings import read_frequencies, read_readings
 from singlepixel.files.results import read_result
 from singlepixel.files.runs import Run, read_run
@@ -24,6 +25,7 @@ __all__ = [
     "describe_result",
     "find_scene",
     "is_acquisition",
+    "open_images",
     "read_acquisition",
     "read_array",
     "read_frequencies",
@@ -37,6 +39,7 @@ __all__ = [
     "read_scene",
     "read_trace",
     "read_training_images",
+    "write_pictures",
     "write_readings",
     "write_result",
 ]

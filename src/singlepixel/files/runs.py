@@ -1,7 +1,7 @@
 """A recorded run: its readings, their patterns, and whatever else its files hold."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,8 @@ from singlepixel.files.readings import read_frequencies, read_readings, refuse_p
 from singlepixel.files.spectra import is_acquisition, read_acquisition
 from singlepixel.patterns.patterns import Patterns
 from singlepixel.patterns.storage import load_patterns
+from singlepixel.provenance import file_record
+from singlepixel.result import Result
 from singlepixel.store import FilePath
 
 
@@ -27,6 +29,23 @@ class Run:
     reference: Array | None = None
     wavelengths: Array | None = None
     frequencies: Array | None = None  # in THz, one for each image of a cube
+    source: dict[str, Any] = field(default_factory=dict)  # the file, and how it was read
+
+    def label(self, result: Result) -> Result:
+        """`result` with this run's frequencies or wavelengths, and its file in the provenance."""
+        bands = {"wavelengths": self.wavelengths, "frequencies": self.frequencies}
+        details = result.details | {name: own for name, own in bands.items() if own is not None}
+        return replace(result, details=details, provenance=result.provenance | self.source)
+
+    def calibration(self, other: "Run") -> Array:
+        """The readings of a dark or flat run, if they were taken at this run's frequencies."""
+        own, theirs = self.frequencies, other.frequencies
+        if own is not None and theirs is not None and not np.array_equal(own, theirs):
+            raise InputError(
+                f"Expected the frequencies {own.tolist()} THz in {other.source['file']}, found "
+                f"{theirs.tolist()}. Give `pulses` the same --frequency for both."
+            )
+        return other.readings
 
 
 def read_run(
@@ -55,14 +74,22 @@ def read_run(
             : whole_number(planned if first is None else first, "first", high=planned)
         ]
         kept = slice(used.frame_count)
+        bands, source = cube.wavelengths, file_record(path)
         return Run(
-            cube.readings[:, kept], used, planned, cube.failed[kept], wavelengths=cube.wavelengths
+            cube.readings[:, kept],
+            used,
+            planned,
+            cube.failed[kept],
+            wavelengths=bands,
+            source=source,
         )
     shown = load_patterns(patterns)
     readings = read_readings(
         path, shown, first=first, columns=columns, reference=reference, **reading
     )
     noise = read_noise(path, shown, first=first)
+    asked = {"first": first, "columns": list(columns), "reference": reference, **reading}
+    how = ", ".join(f"{name}={own!r}" for name, own in asked.items() if own not in (None, []))
     return Run(
         readings,
         shown[:first] if first else shown,
@@ -71,4 +98,5 @@ def read_run(
         noise,
         read_reference(path, shown, reference, first=first, **reading),
         frequencies=read_frequencies(path),
+        source=file_record(path) | {"read_with": how},
     )

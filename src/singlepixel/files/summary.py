@@ -41,7 +41,8 @@ def describe(path: FilePath, *, text: TextFormat | None = None) -> dict[str, str
 
         return load_model(path).describe()
     if content == "result":
-        return describe_result(read_result(path))
+        result = read_result(path)
+        return describe_result(result) | _describe_provenance(result.provenance)
     entries = list_entries(path, text)
     lines = {name: _describe_entry(path, entry) for name, entry in entries.items()}
     return lines or {"arrays": "none"}
@@ -91,7 +92,14 @@ def describe_result(result: Result, *, noise: bool = True) -> dict[str, str]:
 def _describe_corrections(corrections: dict[str, Any]) -> dict[str, str]:
     lines = {}
     if np.any(offset := corrections.get("offset", 0)):
-        lines["offset"] = f"{_span(offset)}, removed"
+        lines["offset"] = f"{_span(abs(offset) if np.iscomplexobj(offset) else offset)}, removed"
+    if np.any(corrections.get("back_and_forth", False)):
+        lines["direction"] = "every second mask ran backward, and was turned round"
+    if np.any(shifts := corrections.get("mask_shifts", 0)):
+        lines["shifts"] = f"up to {np.abs(shifts).max():.2f} columns between masks, corrected"
+    if np.abs((gains := corrections.get("mask_gains", 1)) - 1).max() > 1e-6:
+        size, angle = np.std(np.abs(gains)), np.std(np.angle(gains, deg=True))
+        lines["masks"] = f"gains differed by {size:.1%} and phases by {angle:.1f}°, corrected"
     if np.any(drift := corrections.get("drift", 0)):
         lines["drift"] = f"the source changed by {np.max(drift):.1%}, corrected"
     for fault in ("dropped", "saturated"):
@@ -99,6 +107,16 @@ def _describe_corrections(corrections: dict[str, Any]) -> dict[str, str]:
             places = np.unique(found[:, -1])
             listed = ", ".join(map(str, places[:8])) + (", ..." if len(places) > 8 else "")
             lines[fault] = f"{len(found)} readings left out (at {listed}, counting from 0)"
+    return lines
+
+
+def _describe_provenance(record: dict[str, Any]) -> dict[str, str]:
+    lines = {name.replace("_", " "): str(own) for name, own in record.items() if own != ""}
+    if "method" in lines:
+        lines["method asked"] = lines.pop("method")
+        lines["options"] = (
+            ", ".join(f"{k}={v}" for k, v in record.get("options", {}).items()) or "defaults"
+        )
     return lines
 
 

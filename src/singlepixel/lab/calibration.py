@@ -58,8 +58,8 @@ class Calibration:
         """The empty beam's runs less the dark, and which of them belongs to each image."""
         if (flat := self.flat) is None:
             return None, np.zeros(0, int)
-        if np.iscomplexobj(flat) != is_complex:
-            raise InputError("Expected the readings and flat to be both real or both complex.")
+        if np.iscomplexobj(flat) and not is_complex:
+            raise InputError("Expected a real flat run, as the readings are. Check the file.")
         rank, dark = len(self._shape), self._dark
         own = flat.shape[:-rank]
         spread(np.zeros(own), "flat's leading axes", batch)
@@ -67,7 +67,7 @@ class Calibration:
             is_run = dark.shape[-rank:] == self._shape
             own = np.broadcast_shapes(own, dark.shape[:-rank] if is_run else dark.shape)
             flat = flat - (dark if is_run else dark.reshape(*dark.shape, *(1,) * rank))
-        runs = flat.reshape(-1, *self._shape)
+        runs = flat.reshape(-1, *self._shape).astype(complex if is_complex else float)
         return runs, np.broadcast_to(np.arange(len(runs)).reshape(own), batch).ravel()
 
     def flatten(

@@ -84,11 +84,13 @@ def pair_noise(readings: Array, patterns: Patterns) -> tuple[Array, Array]:
     Three phase steps add up as a pair does. Four are two pairs, whose sums differ by noise alone.
     """
     steps = patterns.coding.frames_per_pattern
-    if steps == 1 or len(patterns) < 4 * TILE + 2:
+    if steps == 1 or len(patterns) < 16:
         return np.full(len(readings), np.inf), np.zeros(len(readings), bool)
     frames = (
         readings.reshape(len(readings), -1, steps) * (patterns.coding.noise_gain / steps) ** 0.5
     )
+    if len(patterns) < 4 * TILE + 2:  # too few to tell white scatter, but enough for a ceiling
+        return 2 * frames.sum(axis=2).std(axis=1), np.zeros(len(readings), bool)
     if steps == 4:
         alternating = frames @ np.array([1.0, -1, 1, -1])
         return flattest(alternating)[0], np.ones(len(readings), bool)

@@ -79,7 +79,7 @@ class Tv(Solver):
         """σ² over the mean gradient, as a Laplace prior gives; near σ where noise dominates."""
         strength = system.typical_strength
         if self.weight is not None:
-            return np.maximum(self.weight / pull.scale, 1e-9 * strength * roughness)
+            return np.clip(self.weight / pull.scale, 1e-9 * strength * roughness, 1e12 * strength)
         noise = np.maximum(pull.mode_noise, 0.02 * roughness)
         return (
             0.55 * strength * noise**2 / np.hypot(roughness, 0.65 * noise / system.coverage**0.75)

@@ -12,7 +12,7 @@ from singlepixel.patterns.matrix import hermitian
 from singlepixel.solvers.cosine import dct
 
 _LONGEST = 512  # columns that are enough to tell
-_CLEAR = 0.06  # the fall in mean log power that chance does not give
+_CLEAR = 25  # the log likelihood that a departure from the plain scan has to gain
 
 
 def align(
@@ -28,24 +28,28 @@ def align(
     lags = np.arange(height) / (0.1 * height)
     smooth = masks @ toeplitz((1 + lags) * np.exp(-lags)) @ hermitian(masks)
     mixing = hermitian(np.linalg.eigh(smooth)[1])
-    steady = mixing[:, ::2] @ readings[::2, margin : width - margin]
+    steady = mixing[:, ::2] @ dct(readings[::2, margin : width - margin], -1)
     least = 1e-14 * np.mean(np.abs(readings) ** 2) + 1e-300
     length = steady.shape[1]
     edges = np.array([1, max(length // 12, 3), length // 3])  # gain errors rule the mean
+    numbers = np.diff(edges, append=length) / (1 if np.iscomplexobj(readings) else 2)
+
+    def power(spectra: Array) -> Array:
+        return np.add.reduceat(np.abs(spectra) ** 2, edges, axis=1) + least * length
 
     def cost(turn: bool, shift: float) -> float:
+        """Taken against the halves' own power, so that shifting light out of view is no gain."""
         others = readings[1::2, ::-1] if turn else readings[1::2]
-        mixed = steady + mixing[:, 1::2] @ others[:, margin + round(shift) :][:, :length]
-        power = np.add.reduceat(np.abs(dct(mixed, -1)) ** 2, edges, axis=1)
-        return float(np.log(power + least * length).mean())
+        moved = mixing[:, 1::2] @ dct(others[:, margin + round(shift) :][:, :length], -1)
+        left = power(steady + moved) / (power(steady) + power(moved))
+        return float(np.log(left).sum(axis=0) @ numbers)
 
     turns = (False, True) if back_and_forth is None else (back_and_forth,)
     shifts = range(-reach, reach + 1) if backlash is None else (backlash,)
-    # Each departure from the plain scan has to pay for itself.
     costs = {
         (turn, float(shift)): cost(turn, shift)
         + _CLEAR * ((turn != plain[0]) + (shift != plain[1]))
-        + 1e-3 * abs(shift)
+        + 3 * (len(masks) * abs(shift)) ** 0.5  # a shift brings other columns' noise into view
         for turn in turns
         for shift in shifts
     }

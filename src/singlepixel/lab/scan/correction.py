@@ -11,7 +11,6 @@ from singlepixel.errors import Array, InputError, finite_array, whole_number
 from singlepixel.lab.corrections import Corrected
 from singlepixel.lab.scan.alignment import align
 from singlepixel.lab.scan.beam import beam_gains
-from singlepixel.lab.scan.faults import turned
 from singlepixel.lab.scan.fitting import fit_rig
 from singlepixel.lab.scan.rig import Rig
 from singlepixel.progress import track
@@ -103,11 +102,12 @@ class ScanCorrector:
             turn, backlash = align(masks, readings, self.back_and_forth, self.backlash)
         rig = Rig(np.ones(count), backlash * (np.arange(count) % 2), turn)
         if flat is not None:
-            rig = replace(rig, gains=beam_gains(masks, turned(flat) if turn else flat))
+            rig = self._with_gains(rig, flat, np.ones(width, bool))
         elif self.margins is not None:
             left, right = self._margins
-            places = np.r_[:left, width - right : width]
-            rig = replace(rig, gains=beam_gains(masks, rig.undo(readings)[:, places]))
+            rig = self._with_gains(
+                rig, readings, ~np.isin(range(width), range(left, width - right))
+            )
 
         unknown = rig.outside(width) | rig.move(missing)
         if not fit or count > MOST_MASKS or np.count_nonzero(unknown) > MOST_UNKNOWN:
@@ -117,10 +117,20 @@ class ScanCorrector:
         rig, readings = fit_rig(self.system, readings, missing, rig, kinds)
         return Straightened(rig, readings, rig.move(missing))
 
+    def _with_gains(self, rig: Rig, readings: Array, empty: Array) -> Rig:
+        """`rig` with the further gains that the `empty` columns show, which hold no sample."""
+        seen = empty & ~rig.outside(len(empty)).any(axis=0)
+        if not seen.any():
+            return rig
+        gains = beam_gains(self.system.operator.rows(), rig.undo(readings)[:, seen])
+        return replace(rig, gains=rig.gains * gains)
+
     def _straighten_flat(self, flat: Array, rig: Rig) -> Array:
         """The empty beam's readings without the faults that were found in a scan.
 
         Plates may have sat differently in the two scans, so the beam's gains are looked at again.
         """
-        flat = rig.undo(flat)
-        return flat / beam_gains(self.system.operator.rows(), flat)[:, None]
+        rig = self._with_gains(rig, flat, np.ones(flat.shape[1], bool))
+        if not rig.outside(flat.shape[1]).any():
+            return rig.undo(flat)
+        return fit_rig(self.system, flat, np.zeros(flat.shape, bool), rig, [])[1]

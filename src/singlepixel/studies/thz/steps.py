@@ -59,7 +59,7 @@ class Case(NamedTuple):
     def draw(self, seed: int, trial: int, purpose: int = _REPORTED) -> spx.Patterns:
         count, seed = round((1 - self.ratio) * self.size), seed_for(seed, purpose, trial)
         if self.masks == "designed":
-            return spx.design_scan_masks((self.size, self.size), count)
+            return spx.design_scan_masks((self.size, self.size), count, ideal_rig=True)
         if isinstance(self.masks, str):
             return spx.scan_masks(self.size, count, kind=self.masks, seed=seed)
         return spx.scan_masks(self.size, count, ones=self.masks, seed=seed)
