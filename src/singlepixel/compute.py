@@ -31,7 +31,10 @@ def kernel(function: Function) -> Function:
 
 
 def inlined(function: Function) -> Function:
-    """A part of a kernel that is compiled into each caller, where its constants are known."""
+    """A part of a kernel that is compiled into each caller, where its constants are known.
+
+    A part that is a `kernel` of its own can round differently once it is loaded from the cache.
+    """
     return numba.njit(forceinline=True, **_OPTIONS)(function)
 
 
@@ -40,9 +43,14 @@ def _pool() -> ThreadPoolExecutor:
     return ThreadPoolExecutor(THREADS, _THREAD_NAME)
 
 
+def cores() -> int:
+    """How many threads work may be divided among, here."""
+    return 1 if _on_one_core.get() else THREADS
+
+
 def in_threads(work: Callable[[Item], Output], items: Sequence[Item]) -> Iterator[Output]:
     """Map `work` over `items` on all cores. Work that is on those threads already stays put."""
-    stays = _on_one_core.get() or threading.current_thread().name.startswith(_THREAD_NAME)
+    stays = cores() == 1 or threading.current_thread().name.startswith(_THREAD_NAME)
     if len(items) < 2 or stays:
         return map(work, items)
     return _pool().map(work, items)

@@ -8,13 +8,13 @@ that are lost on clean readings.
 
 import numpy as np
 
-from singlepixel.compute import kernel
+from singlepixel.compute import inlined, kernel
 from singlepixel.errors import Array
 
 _LEAST = 1e-12  # of 1 − γS, which is positive but for rounding
 
 
-@kernel
+@inlined
 def _diagonalise(s: Array, q: Array) -> None:
     """Jacobi rotations that make the Hermitian `s` diagonal, applied to the rows of `q` too."""
     size = len(s)
@@ -49,7 +49,7 @@ def _diagonalise(s: Array, q: Array) -> None:
             return
 
 
-@kernel
+@inlined
 def _best_gamma(s: Array, e: Array, gamma: float) -> tuple[float, float]:
     """Minimise Σ log(1 + γs) − γe/(1 + γs) by Fisher scoring. Returns γ and the cost's fall."""
     new = gamma
@@ -73,7 +73,7 @@ def _best_gamma(s: Array, e: Array, gamma: float) -> tuple[float, float]:
     return gamma, 0.0
 
 
-@kernel
+@inlined
 def _gram(rows: Array, out: Array) -> None:
     """out = rows·rowsᴴ, which is too small to be worth a call to BLAS."""
     for i in range(len(rows)):
@@ -84,7 +84,7 @@ def _gram(rows: Array, out: Array) -> None:
             out[i, j], out[j, i] = total, np.conj(total)
 
 
-@kernel
+@inlined
 def _propose(w: Array, q: Array, gamma: float, work: Array, spectra: Array) -> tuple[float, float]:
     """One block's best γ, and how far it lowers the cost."""
     size = len(w)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from singlepixel.compute import kernel
+from singlepixel.compute import inlined, kernel
 from singlepixel.errors import Array
 
 # An atom with less than this share of its energy outside the chosen ones adds only rounding error.
@@ -64,7 +64,7 @@ def pursue(
     return chosen, codes
 
 
-@kernel
+@inlined
 def _strongest(values: Array) -> int:
     best, where = 0.0, 0
     for i in range(len(values)):
@@ -74,13 +74,13 @@ def _strongest(values: Array) -> int:
     return where
 
 
-@kernel
+@inlined
 def _copy(source: Array, target: Array) -> None:
     for i in range(len(target)):
         target[i] = source[i]
 
 
-@kernel
+@inlined
 def _subtract(factor: complex, source: Array, target: Array) -> None:
     for i in range(len(target)):
         target[i] -= factor * source[i]
