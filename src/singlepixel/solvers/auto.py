@@ -15,6 +15,7 @@ from singlepixel.solvers.confinement import confine
 from singlepixel.solvers.fista import Fista
 from singlepixel.solvers.gaussian import FittedPrior, Gaussian
 from singlepixel.solvers.patch import Patch
+from singlepixel.solvers.readings import pair_noise
 from singlepixel.solvers.system import System
 from singlepixel.solvers.trained_prior import TrainedPrior
 from singlepixel.solvers.tv import Tv
@@ -47,7 +48,8 @@ class Plan:
         self._system, self._given = data.system, data.given_noise
         self._noise = data.noise
         if not data.noise_is_certain:
-            self._noise = np.array([prior.noise for prior in self.priors])
+            ceiling = 1.5 * pair_noise(data.readings, data.system.patterns)[0]
+            self._noise = np.minimum([prior.noise for prior in self.priors], ceiling)
         whole = np.ones(len(self.priors))
         self._trained = data.system.patterns.prior is not None
         self._start = (
