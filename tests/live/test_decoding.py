@@ -92,6 +92,14 @@ def test_a_sync_column():
     assert starts == [23, 83]
 
 
+def test_row_numbers_show_a_lost_row_and_are_no_readings():
+    lines = [f"{n % 60},{value}\n" for n, value in enumerate(VALUES)]
+    assert not read("".join(lines).encode())[2]
+    assert "from 9 to 11" in read("".join(lines[:70] + lines[71:]).encode())[2][0]
+    with pytest.raises(spx.InputError, match="row numbers"):
+        read(("frame\n" + rows("{n}\n")).encode())
+
+
 def test_complex_readings():
     values = VALUES[:60] + 1j * VALUES[60:]
     lock_in = "X (V),Y (V)\n" + rows("{},{}\n", VALUES.reshape(2, 60).T)

@@ -8,7 +8,7 @@ from math import prod
 import numpy as np
 
 from singlepixel.errors import Array, InputError
-from singlepixel.files.layouts import _is_clock, column_number
+from singlepixel.files.layouts import _is_clock, column_number, counts_rows
 from singlepixel.files.lock_in import _heading, _joined
 from singlepixel.files.readings import _positive_first
 from singlepixel.live.cutting import Cutter
@@ -67,11 +67,11 @@ class Channels:
     """Turns rows into readings in the order shown. The first rows settle the columns."""
 
     def __init__(self, wiring: Wiring, patterns: Patterns, warn: Warn) -> None:
-        self._wiring, self._patterns = wiring, patterns
+        self._wiring, self._patterns, self._warn = wiring, patterns, warn
         self.layout, self.signal = wiring.layout, np.empty(0)
         self._columns: list[int] = []
         self._sample: Array | None = None  # the first rows of a lock-in's table
-        self._edges, self._marked = Edges(), False
+        self._edges, self._marked, self._number = Edges(), False, np.empty(0)
         self._marker: float | None = None
         with suppress(ValueError):
             self._marker = float(wiring.marker or "")
@@ -96,6 +96,7 @@ class Channels:
         table, starts = self._without_markers(rows or Rows(np.empty((0, self._width))))
         if self._sync is not None:
             starts = np.union1d(starts, self._edges(table[:, self._sync].real)[0])
+        self._check_numbers(table[:, self._counting[:1]].real.ravel())
         values = table[:, self._columns]
         if self._sample is not None:  # those rows settle the unit of angles, whatever the chunks
             joined, _ = _joined(np.concatenate([self._sample, values]), self._roles)
@@ -112,6 +113,16 @@ class Channels:
         trigger = None if self._trigger is None else table[:, self._trigger]
         has_sync = self._sync is not None or self._wiring.marker is not None
         return self.cutter(readings, trigger, starts if has_sync else None, last=last)
+
+    def _check_numbers(self, numbers: Array) -> None:
+        """Rows that are numbered show a lost one. Their count may start again."""
+        numbers = np.concatenate([self._number, numbers])
+        steps, self._number = np.diff(numbers), numbers[-1:]
+        for at in np.flatnonzero((steps != 1) & (numbers[1:] > 1) & np.isfinite(steps))[:1]:
+            self._warn(
+                f"The rows' numbers jump from {numbers[at]:.0f} to {numbers[at + 1]:.0f}, so the "
+                "readings are shifted until the next sync marker."
+            )
 
     def _without_markers(self, rows: Rows) -> tuple[Array, Array]:
         table, starts = rows.table, np.array([0] * self._marked + list(rows.marked), int)
@@ -134,10 +145,17 @@ class Channels:
         )
         columns = [column_number(column, headings, width) for column in wiring.columns]
         shape, steps = self._patterns.readings_shape, self._patterns.coding.frames_per_pattern
+        self._counting = [
+            at
+            for at in range(width if len(table) >= 16 else 0)
+            if at not in columns and counts_rows(table[:32, at])
+        ]
         if not columns:
             columns = [at for at in range(width) if at not in (self._trigger, self._sync)]
             if len(columns) not in (1, *shape):
                 columns = [at for at in columns if not _is_clock(table[:32, at])] or columns
+            if headings and columns == self._counting:
+                raise InputError(f"Expected readings, found only row numbers in {headings[0]!r}.")
         names = tuple(headings[at] for at in columns) if headings else ()
         self._roles = [_heading(name) for name in names]
         count, is_told = len(columns), bool(wiring.columns)

@@ -136,8 +136,8 @@ class Recording:
                     self._convert(draft)
             except (InputError, RuntimeError) as error:  # HDF5 raises the second on a full disk
                 raise InputError(
-                    f"Could not write {self.path}, so the {self._images} whole images stay in "
-                    f"{self._names[0]}, which `reconstruct` reads. The cause: {error}"
+                    f"{error} The {self._images} whole images stay in {self._names[0]}, which "
+                    "`reconstruct` reads."
                 ) from error
         self._delete()
         return bool(self.count)

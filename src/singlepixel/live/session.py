@@ -182,11 +182,10 @@ class Session:
         began = time.monotonic()
         self._deadline = began + self._duration
         size, marker = self._assembler.size, self._wiring.marker
+        listener = Listener(self.should_stop, self._warn, size, marker, began)
         try:
             try:
-                for block in self._source.blocks(
-                    Listener(self.should_stop, self._warn, size, marker)
-                ):
+                for block in self._source.blocks(listener):
                     self._take(block)
                 self._add(*self._channels(None, last=True), time.monotonic())
             finally:

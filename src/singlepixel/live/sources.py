@@ -44,6 +44,7 @@ class Listener(NamedTuple):
     warn: Warn
     size: int  # of an image, in readings
     marker: str | None
+    began: float  # by `time.monotonic`
 
     def decoder(self, form: Format) -> BinaryDecoder | TextDecoder:
         if form.dtype:
@@ -187,7 +188,7 @@ class SimulatedBench:
 
     def blocks(self, listener: Listener) -> Iterator[Block]:
         images = map(self._image, count())
-        held, sent, began = next(images), 0, time.monotonic()
+        held, sent, began = next(images), 0, listener.began
         rate = self.rate * len(held) / listener.size
         headings = ("signal", "trigger", "sync") if self.trace else ()
         while True:
