@@ -1,9 +1,10 @@
 """A method made ready for one set of patterns: corrections, then decoding, then a solver."""
 
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import replace
-from functools import cached_property
-from typing import Any, TypedDict, Unpack, cast
+from functools import cached_property, partial
+from typing import Any, Self, TypedDict, Unpack, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,7 +13,6 @@ from singlepixel.compute import in_threads, one_blas_thread
 from singlepixel.errors import (
     Array,
     InputError,
-    finite_array,
     positive_number,
     require_choice,
     require_memory,
@@ -24,7 +24,7 @@ from singlepixel.patterns.patterns import Patterns
 from singlepixel.progress import track
 from singlepixel.provenance import array_hash, recipe
 from singlepixel.result import Result
-from singlepixel.solvers.base import Data, Estimate
+from singlepixel.solvers.base import Data, Estimate, Solver
 from singlepixel.solvers.batches import Batcher
 from singlepixel.solvers.confinement import confine
 from singlepixel.solvers.inverse import Inverse
@@ -78,7 +78,7 @@ class Prepared:
         options = {
             name: own for name, own in settings.items() if name not in _Shared.__annotations__
         }
-        self._solver = make_solver(method, options, check=settings.get("check", False))
+        self._solver = make_solver(method, options)
         self._correct, saturation = settings.get("correct", True), settings.get("saturation")
         self._calibration = Calibration(
             patterns, settings.get("dark"), settings.get("flat"), settings.get("field_of_view")
@@ -119,14 +119,27 @@ class Prepared:
         """The record of a result from the readings with this hash."""
         return self._recipe | {"readings_sha256": readings_sha256}
 
+    def fresh(self) -> Self:
+        """A copy that shares the preparation, and has learnt nothing from earlier readings."""
+        other = copy(self)
+        other._batcher, other._scan = copy(self._batcher), self._scan and replace(self._scan)
+        if self._settings.get("keep_prior") or self._settings.get("warm_start"):
+            other._solver = replace(self._solver)
+        return other
+
     def __call__(
         self,
         readings: ArrayLike,
         *,
+        check: bool | None = None,
+        noise_std: ArrayLike | None = None,
         reference: ArrayLike | None = None,
         missing: ArrayLike | None = None,
     ) -> Result:
-        """Reconstruct (..., frames), or (..., frames, columns) for a scan; see `reconstruct`."""
+        """Reconstruct (..., frames), or (..., frames, columns) for a scan; see `reconstruct`.
+
+        `check` and `noise_std` take the place of the prepared settings, for this call.
+        """
         readings = checked_readings(readings, self.patterns)
         shape = readings.shape
         batch = shape[: -len(self.patterns.readings_shape)]
@@ -138,12 +151,17 @@ class Prepared:
             lost = spread(missing, "missing", shape).reshape(raw.shape) != 0
         if reference is not None:
             reference = _checked_reference(spread(reference, "reference", shape).reshape(raw.shape))
-        deviations = self._settings.get("noise_std")
+        deviations = self._settings.get("noise_std") if noise_std is None else noise_std
         if deviations is not None:
             deviations = broadcast_noise(deviations, batch, shape).reshape(raw.shape)
             lost |= np.isinf(deviations)
 
         solver, batcher = self._solver, self._batcher
+        if self._settings.get("check") if check is None else check:
+            from singlepixel.solvers.checked import Checked
+
+            solver = Checked(solver)
+        solve = partial(self._solve, solver)
         lit, dark = self._calibration.without_dark(raw, batch)
         if self._correct:
             require_signed(lit, self.patterns)
@@ -157,7 +175,7 @@ class Prepared:
                 mended.readings, mended.variances, mended.missing, singly=solver.remembers
             )
             threaded = batcher.is_small and not solver.remembers
-            work = in_threads(self._solve, chunks) if threaded else map(self._solve, chunks)
+            work = in_threads(solve, chunks) if threaded else map(solve, chunks)
             whole = Estimate.join([next(work) for _ in track(chunks, "Images")])
         if flat is not None:
             self._calibration.flatten(whole, flat, flat_index, self._beam)
@@ -180,8 +198,8 @@ class Prepared:
             return variances
         return variances * coding.variances(mended.gain**-2) / coding.noise_gain
 
-    def _solve(self, data: Data) -> Estimate:
-        estimate = self._solver(data)
+    def _solve(self, solver: Solver, data: Data) -> Estimate:
+        estimate = solver(data)
         if (inside := data.system.field_of_view) is not None:
             # A correlation's image is not in the scene's units, so it predicts no readings.
             plain = self.method in _CORRELATIONS

@@ -58,7 +58,7 @@ def test_images_do_not_depend_on_the_machines_cores(job, monkeypatch):
     np.save(job.source, job.readings[:4])
     made = []
     for cores in (1, 3):
-        monkeypatch.setattr("singlepixel.solvers.batches.THREADS", cores)
+        monkeypatch.setattr("singlepixel.compute.THREADS", cores)
         job.run("auto", chunk=4, overwrite=True)
         made.append(job.output.read_bytes())
     assert made[0] == made[1]

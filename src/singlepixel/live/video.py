@@ -9,7 +9,6 @@ from singlepixel.api import Prepared
 from singlepixel.errors import Array
 from singlepixel.patterns.patterns import Patterns
 from singlepixel.result import Result
-from singlepixel.solvers.checked import Checked
 
 OLDEST_PRIOR = 24  # images
 _CHANGED = 1.3  # the factor in any of an image's traits at which it is a new scene
@@ -22,7 +21,7 @@ _MEMORY = {
 _CORRELATIONS = ("gi", "dgi", "ngi")
 
 
-class Video(Prepared):
+class Video:
     """Each image starts from those before it.
 
     A kept prior is fitted again, and with `check` the fit is judged again, when the scene has
@@ -34,27 +33,27 @@ class Video(Prepared):
     ) -> None:
         if method in _MEMORY and "model" not in settings:
             settings.setdefault(_MEMORY[method], True)
-        super().__init__(patterns, method, **settings)
+        self.prepared, self.patterns, self.method = (
+            Prepared(patterns, method, **settings),
+            patterns,
+            method,
+        )
         self._check, self._keeps_prior = check, settings.get("keep_prior", False)
         self._traits, self._age = np.zeros(0), OLDEST_PRIOR
 
     def next(self, readings: Array) -> Result:
         """The image of one set of readings, in which NaN is a missing one."""
         if not (self._check or self._keeps_prior):
-            return _solve(self, readings)
+            return _solve(self.prepared, readings)
         if self._age < OLDEST_PRIOR:
-            result = _solve(self, readings)
+            result = _solve(self.prepared, readings)
             traits = _traits(result.image, readings, self.patterns)
             if np.all((traits <= _CHANGED * self._traits) & (self._traits <= _CHANGED * traits)):
                 self._age += 1
                 return result
-        # A new solver forgets the prior, while all that was prepared for the patterns stays.
-        solver = replace(self._solver) if self._keeps_prior else self._solver
-        self._solver = Checked(solver) if self._check else solver
-        try:
-            result = _solve(self, readings)
-        finally:
-            self._solver = solver
+        if self._keeps_prior:
+            self.prepared = self.prepared.fresh()
+        result = _solve(self.prepared, readings, check=self._check)
         self._traits, self._age = _traits(result.image, readings, self.patterns), 1
         return result
 
@@ -103,9 +102,11 @@ def gradient(image: Array) -> Array:
     return steps if steps.size else np.zeros(1)
 
 
-def _solve(solve: Prepared, readings: Array) -> Result:
+def _solve(solve: Prepared, readings: Array, *, check: bool = False) -> Result:
     missing = np.isnan(readings)
-    return solve(np.where(missing, 0, readings), missing=missing if missing.any() else None)
+    return solve(
+        np.where(missing, 0, readings), check=check, missing=missing if missing.any() else None
+    )
 
 
 def _traits(image: Array, readings: Array, patterns: Patterns) -> Array:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from singlepixel.compute import THREADS
+from singlepixel.compute import cores
 from singlepixel.errors import Array, InputError
 from singlepixel.patterns.matrix import DenseOperator, MatrixOperator
 from singlepixel.patterns.patterns import Patterns
@@ -61,7 +61,7 @@ class Batcher:
 
         # Dense patterns gain from wide matrix products, and the rest from staying in the cache.
         most = 256 if isinstance(operator, DenseOperator) else 2**15 // operator.pixels
-        most = min(most, -(-len(raw) // THREADS)) if self.is_small else most
+        most = min(most, -(-len(raw) // cores())) if self.is_small else most
         chunks, start = [], 0
         for stop in range(1, len(raw) + 1):
             if (

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from singlepixel.solvers.auto import Plan
 from singlepixel.solvers.base import Data, Estimate, Solver
 from singlepixel.solvers.correlation import Correlation
-from singlepixel.solvers.system import System
 from singlepixel.solvers.validation import r_squared, spread_folds
 
 
@@ -19,9 +18,6 @@ class Checked(Solver):
     @property
     def remembers(self) -> bool:
         return self.solver.remembers
-
-    def prepare(self, system: System) -> None:
-        self.solver.prepare(system)
 
     def __call__(self, data: Data) -> Estimate:
         estimate, folds = self.solver(data), data.system.derived(spread_folds)

@@ -58,7 +58,7 @@ class Options(TypedDict, total=False):
     weight: float | None
 
 
-def make_solver(method: str, options: Mapping[str, Any], *, check: bool = False) -> Solver:
+def make_solver(method: str, options: Mapping[str, Any]) -> Solver:
     require_choice(method, "method", METHODS)
     if method == "auto" and "model" in options:
         method, options = "learned", {"fallback": True, **options}
@@ -73,8 +73,4 @@ def make_solver(method: str, options: Mapping[str, Any], *, check: bool = False)
             )
         if known[option].type is bool and value not in (True, False):
             raise OptionError(f"Expected {option} to be true or false, found {value!r}.")
-    if check:
-        from singlepixel.solvers.checked import Checked
-
-        return Checked(solver(**options))
     return solver(**options)

@@ -1,7 +1,6 @@
 """What is done to each chunk. Its outcome depends on the job and the chunk's readings alone."""
 
 from collections.abc import Iterator, Mapping
-from copy import copy, deepcopy
 from dataclasses import dataclass, field
 from hashlib import sha256
 from importlib.metadata import version
@@ -97,26 +96,15 @@ class ChunkSolver:
 
     def _solve(self, arrays: Arrays) -> Arrays:
         noise = arrays.get("noise_std")
-        result = _afresh(self.prepared, noise if self._stored_noise else None)(
+        result = self.prepared.fresh()(
             arrays["readings"],
+            noise_std=noise if self._stored_noise else None,
             reference=arrays.get("reference"),
             missing=None if noise is None else np.isinf(noise),
         )
         names = ["image", "std", "r2", "fits", "converged", "details"]
         names += ["noise_std"] * self._wants_noise
         return dict(_flat({name: getattr(result, name) for name in names}))
-
-
-def _afresh(unused: Prepared, noise_std: Array | None) -> Prepared:
-    """A copy that shares the preparation, and keeps to itself all that it learns from readings."""
-    fresh = copy(unused)
-    fresh._batcher, fresh._scan = copy(unused._batcher), copy(unused._scan)
-    fresh._batcher.is_small = False  # or it would divide the chunk by the number of cores
-    if unused._solver.remembers:
-        fresh._solver = deepcopy(unused._solver)
-    if noise_std is not None:
-        fresh._settings = {**unused._settings, "noise_std": noise_std}
-    return fresh
 
 
 def _flat(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Array]]:

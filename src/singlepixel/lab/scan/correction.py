@@ -1,7 +1,7 @@
 """From a real rig's scan to the readings that an ideal one would have given."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -36,6 +36,7 @@ class ScanCorrector:
     back_and_forth: bool | None = None
     backlash: float | None = None
     margins: int | Sequence[int] | None = None
+    _faultless: bool = field(default=False, init=False)
 
     def __post_init__(self) -> None:
         width = self.system.operator.shape[1]
@@ -61,7 +62,7 @@ class ScanCorrector:
         """Mend `scans` in place. Scan i has the empty beam `flats[index[i]]`, mended likewise."""
         count = len(scans.readings)
         if (
-            not self.fit
+            (self._faultless or not self.fit)
             and flats is None
             and not (self.back_and_forth or self.backlash or self.margins)
         ):
@@ -84,7 +85,7 @@ class ScanCorrector:
             "back_and_forth": np.array([rig.back_and_forth for rig in rigs]),
         }
         if self.trust_first and scans.readings.any() and all(rig.is_ideal for rig in rigs):
-            self.fit = False
+            self._faultless = True
         if flats is None:
             return flats, index
         mended = np.array(list(map(self._straighten_flat, flats[index], rigs)))
@@ -96,7 +97,13 @@ class ScanCorrector:
         """One scan (masks, columns), with the same masks' readings of the empty beam if any."""
         masks, (count, width) = self.system.operator.rows(), readings.shape
         readings = self.system.reweighted(1.0 * ~missing).fill(readings[None])[0]
-        fit = self.fit and count >= FEWEST_MASKS and width >= FEWEST_COLUMNS and readings.any()
+        fit = (
+            self.fit
+            and not self._faultless
+            and count >= FEWEST_MASKS
+            and width >= FEWEST_COLUMNS
+            and readings.any()
+        )
         turn, backlash = bool(self.back_and_forth), self.backlash or 0.0
         if fit:
             turn, backlash = align(masks, readings, self.back_and_forth, self.backlash)
