@@ -1,5 +1,6 @@
 """How numeric work runs: compiled kernels, our threads and BLAS's threads."""
 
+import logging
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -9,6 +10,7 @@ from functools import cache
 from typing import Any, TypeVar
 
 import numba
+from numba.core import event
 from threadpoolctl import ThreadpoolController
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -21,13 +23,17 @@ _OPTIONS = {
     "nogil": True,
     "fastmath": {"reassoc", "contract", "nsz", "arcp", "afn"},
     "error_model": "numpy",
+    "no_cfunc_wrapper": True,
 }
 _on_one_core = ContextVar("on_one_core", default=False)
 
 
 def kernel(function: Function) -> Function:
     """Compile a loop with Numba: cached on disk, free of the GIL, and free to use SIMD."""
-    return numba.njit(cache=True, **_OPTIONS)(function)
+    try:
+        return numba.njit(cache=True, **_OPTIONS)(function)
+    except RuntimeError:  # no folder can be written, so each process compiles for itself
+        return numba.njit(**_OPTIONS)(function)
 
 
 def inlined(function: Function) -> Function:
@@ -35,7 +41,24 @@ def inlined(function: Function) -> Function:
 
     A part that is a `kernel` of its own can round differently once it is loaded from the cache.
     """
-    return numba.njit(forceinline=True, **_OPTIONS)(function)
+    return numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function)
+
+
+class _Announcer(event.Listener):  # type: ignore[misc]
+    _said = False
+
+    def on_start(self, _: object) -> None:
+        if not self._said:
+            self._said = True
+            logging.getLogger("singlepixel").info(
+                "Compiling for this computer; later runs are quick..."
+            )
+
+    def on_end(self, _: object) -> None:
+        pass
+
+
+event.register("numba:compile", _Announcer())
 
 
 @cache

@@ -3,7 +3,10 @@
 Commands import NumPy and the library inside their functions, so that `--help` stays fast.
 """
 
+import atexit
+import gc
 import io
+import logging
 import sys
 from collections.abc import Sequence
 
@@ -58,8 +61,20 @@ app.command()(diagnose.diagnose)
 app.command()(info.info)
 
 
+def _set_up_process() -> None:
+    logger = logging.getLogger("singlepixel")
+    logger.addHandler(logging.StreamHandler())
+    logger.setLevel(logging.INFO)
+    # The libraries' many objects live to the end. Searching them for garbage, as they are
+    # imported and again at the exit, would take a quarter of a short command's time.
+    gc.set_threshold(200_000, 5, 10)
+    atexit.register(gc.freeze)
+
+
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command and exit: with 0 on success, and with 2 after a message on bad input."""
+    if arguments is None:
+        _set_up_process()
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A redirected Windows console has a code page that lacks many characters.
         sys.stdout.reconfigure(errors="replace")

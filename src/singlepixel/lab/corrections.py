@@ -24,6 +24,18 @@ class Corrected:
     report: dict[str, Array] = field(default_factory=dict)
     variances: Array | None = None  # of the coefficients, where they are known
 
+    def merged(self, chosen: Array, part: "Corrected") -> "Corrected":
+        """This uncorrected batch, with `part` in the place of the images `chosen`."""
+        readings, missing = self.readings.copy(), self.missing.copy()
+        readings[chosen], missing[chosen] = part.readings, part.missing
+        gain = None
+        if part.gain is not None:
+            gain = np.ones(readings.shape)
+            gain[chosen] = part.gain
+        for name, own in self.report.items():
+            own[chosen] = part.report[name]
+        return Corrected(readings, missing, gain, self.report)
+
 
 class Corrector:
     """Without `automatic`, only what the user gives is used: a `saturation` or dark level, or a
@@ -46,9 +58,33 @@ class Corrector:
         self, readings: Array, missing: Array, dark: Array | None, reference: Array | None
     ) -> Corrected:
         automatic = self._automatic and not np.iscomplexobj(readings)
-        known = (dark, self._saturation, reference)
-        if not automatic and all(level is None for level in known):
+        if dark is not None or reference is not None or self._saturation is not None:
+            return self._examine(readings, missing, dark, reference, automatic)
+        if not automatic:
             return Corrected(readings, missing)
+        count = len(readings)
+        faults = {name: np.zeros(readings.shape, bool) for name in ("dropped", "saturated")}
+        whole = Corrected(
+            readings, missing, None, {"offset": np.zeros(count), "drift": np.zeros(count)} | faults
+        )
+        sound = self._seen.sound(readings) & ~missing.any(axis=1)
+        if self._fit_offset and sound.any():
+            estimator, flat = self._system.derived(OffsetEstimator), np.ones((1, readings.shape[1]))
+            sound[sound] = estimator(readings[sound], flat)[:, 0] == 0
+        if sound.all():
+            return whole
+        return whole.merged(
+            ~sound, self._examine(readings[~sound], missing[~sound], None, None, True)
+        )
+
+    def _examine(
+        self,
+        readings: Array,
+        missing: Array,
+        dark: Array | None,
+        reference: Array | None,
+        automatic: bool,
+    ) -> Corrected:
         seen, count = self._seen, len(readings)
         saturated = np.zeros(readings.shape, bool)
         if self._saturation is not None:

@@ -1,9 +1,12 @@
 """What a run of patterns reveals about the rig, whatever the scene."""
 
+from functools import cached_property
+
 import numpy as np
 
 from singlepixel.errors import Array
 from singlepixel.lab.drift import fit_trend, scatter
+from singlepixel.lab.screening import screen
 from singlepixel.patterns.matrix import MatrixOperator
 from singlepixel.patterns.patterns import Patterns
 
@@ -60,6 +63,24 @@ class Witnesses:
                 and light.min() > 0.5 * light.mean()
                 and rows.mean() > 0.3 * rows.max()
             )
+
+    @cached_property
+    def _screening(self) -> tuple[Array, tuple[int, ...], Array] | None:
+        """The arguments of `screen`; None where these patterns have witnesses that it lacks."""
+        dark = np.flatnonzero(self.dark_frames)
+        if self.steps == 1 and (dark.size or self.all_on[0] or self.repeated.any()):
+            return None
+        if not self._has_steady and self.repeated.any():
+            return None
+        shares = 1 / self._brightness if self.steps == 1 else np.ones(len(self._brightness))
+        return shares[: len(shares) * self._has_steady], (0,) * self.steps, dark
+
+    def sound(self, readings: Array) -> Array:
+        """Which of a batch are plainly without any fault that these witnesses can show."""
+        sound = np.zeros(len(readings), bool)
+        if self._screening is not None:
+            screen(readings, *self._screening, sound)
+        return sound
 
     def steady(self, levels: Array) -> Array | None:
         """One value a pattern, for (..., frames) without their offset; None if there is none."""

@@ -1,6 +1,7 @@
 """How signed patterns become frames that a modulator can show, and readings coefficients."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
@@ -31,12 +32,12 @@ class Coding:
         """How much of each of a pattern's rows is in each of its frames: (frames, rows)."""
         return np.array(self.slopes)[:, None]
 
-    @property
+    @cached_property
     def _unmixing(self) -> float:
         """The factor that turns `combine` into the coefficients."""
         return self.rows_per_pattern / float(np.sum(np.abs(self._mixing) ** 2))
 
-    @property
+    @cached_property
     def noise_gain(self) -> float:
         """A coefficient's noise variance over a raw reading's."""
         return float(self.variances(np.ones(self.frames_per_pattern))[0])
@@ -63,6 +64,8 @@ class Coding:
         if self.slopes == (1,):
             return readings
         steps = readings.reshape(*readings.shape[:-1], -1, self.frames_per_pattern)
+        if self.frames_per_pattern == 2:  # a product with so short an inner side is slow
+            return (steps[..., 0] - steps[..., 1]) * self.slopes[0]
         return product(steps, beside(steps, self._mixing.conj())).reshape(*readings.shape[:-1], -1)
 
     def variances(self, raw: Array) -> Array:
@@ -89,7 +92,7 @@ class ReferenceSteps(Coding):
     the complex coefficient y. The background is the same at each step, and cancels.
     """
 
-    @property
+    @cached_property
     def _unmixing(self) -> float:
         return 2 / self.frames_per_pattern
 

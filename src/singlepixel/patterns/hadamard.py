@@ -40,7 +40,9 @@ class HadamardOperator(Operator):
         return walsh.transform(images.reshape(*images.shape[:-2], -1))[..., self.indices]
 
     def adjoint(self, values: Array) -> Array:
-        return walsh.transform(self.scatter(values)).reshape(*values.shape[:-1], *self.shape)
+        return walsh.transform(self.scatter(values), overwrite=True).reshape(
+            *values.shape[:-1], *self.shape
+        )
 
     def scatter(self, values: Array) -> Array:
         """Lay coefficients out on the whole transform. Repeats of a pattern add up."""
@@ -73,8 +75,11 @@ class HadamardModes(Modes):
         return self._operator.scatter(values * self._share)
 
     def synthesise(self, amplitudes: Array) -> Array:
-        images = walsh.transform(amplitudes) / self._operator.pixels**0.5
+        images = walsh.transform(amplitudes / self._operator.pixels**0.5, overwrite=True)
         return images.reshape(*amplitudes.shape[:-1], *self._operator.shape)
+
+    def invert(self, values: Array) -> Array:
+        return self._operator.adjoint(values * (self._share / self._operator.pixels**0.5))
 
     def pull(self, planes: Array, amplitudes: Array, rho: Array) -> None:
         walsh.pull(planes.reshape(amplitudes.shape), amplitudes, self._strength32, rho)

@@ -10,7 +10,7 @@ import numpy as np
 
 from singlepixel.errors import Array, InputError, require_choice, require_memory
 from singlepixel.patterns.operator import Modes, Operator
-from singlepixel.patterns.tensors import is_complex, library
+from singlepixel.patterns.tensors import is_complex, is_tensor, library
 
 RIGS = ("moving", "line")
 MAX_RANK = 16384
@@ -21,6 +21,9 @@ _WEAKEST = 1e-13
 def multiply(matrix: Array, columns: Array) -> Array:
     """`matrix @ columns` for (..., rows, T). A 3-D `matrix` holds one matrix for each column."""
     if is_complex(columns) and not is_complex(matrix):
+        if matrix.ndim == 2 and columns.shape[-1] > 1 and not is_tensor(columns):
+            parts = np.ascontiguousarray(columns, complex).view(float)  # side by side, as stored
+            return (matrix @ parts).view(complex)
         real, imaginary = multiply(matrix, library(columns).stack([columns.real, columns.imag]))
         return real + 1j * imaginary
     if matrix.ndim == 3:
@@ -134,6 +137,14 @@ class MatrixModes(Modes):
     def synthesise(self, amplitudes: Array) -> Array:
         images = multiply(hermitian(self.vectors), amplitudes)
         return images.reshape(*amplitudes.shape[:-2], *self._operator.shape)
+
+    @cached_property
+    def _inverse(self) -> Array:
+        return hermitian(self.vectors) @ self._reader
+
+    def invert(self, values: Array) -> Array:
+        columns = values.reshape(len(values), self._operator.count, -1)
+        return multiply(self._inverse, columns).reshape(len(values), *self._operator.shape)
 
     @cached_property
     def _single(self) -> tuple[Array, Array]:

@@ -24,6 +24,10 @@ class Modes(ABC):
     def synthesise(self, amplitudes: Array) -> Array:
         """Vᴴ·amplitudes, as a batch of images."""
 
+    def invert(self, values: Array) -> Array:
+        """The least-squares images of least energy, from a batch of coefficients."""
+        return self.synthesise(self.amplitudes(values))
+
     @abstractmethod
     def pull(self, planes: Array, amplitudes: Array, rho: Array) -> None:
         """The data step, in place: replace v by argmin ‖W^½(Ax − y)‖² + ρ‖x − v‖².

@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from singlepixel.compute import kernel
 from singlepixel.errors import Array, InputError, require_memory
 from singlepixel.patterns.operator import Operator
 from singlepixel.patterns.tensors import Tensor, is_complex, is_tensor
@@ -45,8 +46,20 @@ def scatter(indices: Array, values: Array, size: int) -> Array:
     if is_tensor(values):
         tensor: Tensor = values
         return tensor.new_zeros(*values.shape[:-1], size).index_add_(-1, indices, values)
-    grids = [np.bincount(indices, row, size) for row in values.reshape(-1, len(indices))]
-    return np.array(grids).reshape(*values.shape[:-1], -1)
+    grids = np.zeros((*values.shape[:-1], size))
+    _add_at(
+        indices,
+        np.ascontiguousarray(values, float).reshape(-1, len(indices)),
+        grids.reshape(-1, size),
+    )
+    return grids
+
+
+@kernel
+def _add_at(indices: Array, values: Array, grids: Array) -> None:
+    for row in range(len(values)):
+        for i in range(len(indices)):
+            grids[row, np.uint64(indices[i])] += values[row, i]
 
 
 def require_listable(operator: Operator, bytes_per_pixel: int) -> None:

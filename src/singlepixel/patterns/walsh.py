@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from singlepixel.compute import kernel
+from singlepixel.compute import inlined, kernel
 from singlepixel.errors import Array
 from singlepixel.patterns.tensors import is_tensor, library
 
@@ -22,12 +22,12 @@ def sylvester(rows: Array, size: int) -> Array:
     return 1 - 2 * parity.astype(np.float32)
 
 
-@kernel
+@inlined
 def _butterfly(a: float, b: float, c: float, d: float) -> tuple[float, float, float, float]:
     return (a + b) + (c + d), (a - b) + (c - d), (a + b) - (c + d), (a - b) - (c - d)
 
 
-@kernel
+@inlined
 def _radix4(x: Array, stride: int) -> None:
     # Unsigned indices spare Numba its test for negative ones, which would prevent SIMD.
     s = np.uint64(stride)
@@ -38,7 +38,7 @@ def _radix4(x: Array, stride: int) -> None:
             x[i], x[j], x[k], x[m] = _butterfly(x[i], x[j], x[k], x[m])
 
 
-@kernel
+@inlined
 def _radix4_rotating(x: Array, out: Array) -> None:
     """Transform the lowest two bits of the index of 256 values, and move them to the top."""
     for i in range(64):
@@ -47,7 +47,7 @@ def _radix4_rotating(x: Array, out: Array) -> None:
         )
 
 
-@kernel
+@inlined
 def _radix2(x: Array, stride: int) -> None:
     for start in range(0, len(x), 2 * stride):
         low, high = x[start : start + stride], x[start + stride : start + 2 * stride]
@@ -55,7 +55,7 @@ def _radix2(x: Array, stride: int) -> None:
             low[i], high[i] = low[i] + high[i], low[i] - high[i]
 
 
-@kernel
+@inlined
 def fwht(x: Array) -> None:
     """Transform a vector whose length is a power of two, in place.
 
@@ -84,8 +84,8 @@ def _fwht_rows(rows: Array) -> None:
         fwht(rows[i])
 
 
-def transform(vectors: Array) -> Array:
-    """The transform along the last axis, in double precision."""
+def transform(vectors: Array, *, overwrite: bool = False) -> Array:
+    """The transform along the last axis, in double precision; in place if that is allowed."""
     if is_tensor(vectors):  # each pass takes the index's lowest bit, and moves it to the top
         for _ in range(vectors.shape[-1].bit_length() - 1):
             even, odd = vectors[..., ::2], vectors[..., 1::2]
@@ -93,7 +93,7 @@ def transform(vectors: Array) -> Array:
         return vectors
     if np.iscomplexobj(vectors):
         return transform(vectors.real) + 1j * transform(vectors.imag)
-    out = np.array(vectors, float, order="C")
+    out = np.array(vectors, float, order="C", copy=None if overwrite else True)
     _fwht_rows(out.reshape(-1, out.shape[-1]))
     return out
 
@@ -105,8 +105,8 @@ def pull(planes: Array, amplitudes: Array, strength: Array, rho: Array) -> None:
     unit = np.float32(size**-0.5)
     for image in range(planes.shape[0]):
         damping = rho[image]
-        for part in range(planes.shape[1]):
-            x, target = planes[image, part], amplitudes[image, part]
+        for plane in range(planes.shape[1]):
+            x, target = planes[image, plane], amplitudes[image, plane]
             fwht(x)
             for i in range(size):
                 own = x[i] * unit

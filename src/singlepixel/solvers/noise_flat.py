@@ -10,7 +10,6 @@ from functools import cache
 import numpy as np
 from scipy.special import gammainc, ndtri
 
-from singlepixel.compute import kernel
 from singlepixel.errors import Array
 
 TILE = 8  # real numbers in a tile
@@ -41,30 +40,15 @@ def flattest(details: Array) -> Array:
     flat = flat.view(float)
     tiles = flat[:, : flat.shape[1] // TILE * TILE].reshape(len(flat), -1, TILE)
     power = np.einsum("btk,btk->bt", tiles, tiles) * (parts / TILE)
-    quartile = np.partition(power, power.shape[1] // 4)[:, power.shape[1] // 4].copy()
-    return _fit(power, quartile, *_models())
-
-
-@kernel
-def _fit(power: Array, quartile: Array, noise: Array, table: Array) -> Array:
-    result = np.zeros((2, len(power)))
-    for image in range(len(power)):
-        if quartile[image] == 0:
-            continue
-        counts = np.zeros(_BINS, np.float32)
-        for tile in power[image]:
-            position = (np.log2(tile / quartile[image] + 1e-9) - _LOWEST) * _PER_OCTAVE
-            counts[int(min(max(position, 0), _BINS - 1))] += min(_MOST_TILES / power.shape[1], 1)
-        score = table @ counts
-        best = score.max()
-        mean, mass, highest = 0.0, 0.0, -np.inf
-        for model in range(len(score)):
-            if score[model] > best - 8:
-                likelihood = np.exp(score[model] - best)
-                mean += likelihood * noise[model]
-                mass += likelihood
-            if score[model] > best - 4:
-                highest = max(highest, noise[model])
-        result[0, image] = np.sqrt(quartile[image] * np.exp2(mean / mass))
-        result[1, image] = np.sqrt(quartile[image] * np.exp2(highest))
-    return result
+    quartile = np.partition(power, power.shape[1] // 4)[:, power.shape[1] // 4]
+    ratios = power / np.where(quartile > 0, quartile, 1)[:, None]
+    bins = ((np.log2(ratios + 1e-9) - _LOWEST) * _PER_OCTAVE).clip(0, _BINS - 1).astype(int)
+    bins += _BINS * np.arange(len(bins))[:, None]
+    counts = np.bincount(bins.ravel(), minlength=len(bins) * _BINS).reshape(-1, _BINS, 1)
+    noise, table = _models()
+    scores = (table @ (counts * min(_MOST_TILES / power.shape[1], 1)).astype(np.float32))[..., 0]
+    scores -= scores.max(axis=1, keepdims=True)
+    likelihoods = np.exp(np.maximum(scores, -30))
+    mean = np.vecdot(likelihoods, noise) / likelihoods.sum(axis=1)
+    highest = np.where(scores > -4, noise, -np.inf).max(axis=1)
+    return np.sqrt(quartile * np.exp2([mean, highest]))

@@ -7,14 +7,14 @@ zeros. Indices are unsigned, because Numba's test for negative ones prevents SIM
 
 import numpy as np
 
-from singlepixel.compute import kernel
+from singlepixel.compute import inlined, kernel
 from singlepixel.errors import Array
 
 _RELAXATION = np.float32(1.8)
 _ZERO, _ONE = np.float32(0), np.float32(1)
 
 
-@kernel
+@inlined
 def _ascend(
     x: Array, fresh: Array, dual: Array, inner: Array, rate: np.float32, parts: tuple[int, ...]
 ) -> np.float32:
@@ -47,7 +47,7 @@ def _ascend(
     return variation
 
 
-@kernel
+@inlined
 def _descend(x: Array, fresh: Array, down: Array, across: Array, step: np.float32) -> np.float32:
     """Relax x, and step along the dual field's divergence. Returns Σ(fresh − x)²."""
     pad = len(down) - len(x)

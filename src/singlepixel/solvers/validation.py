@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy.optimize import nnls
 
 from singlepixel.errors import Array
 from singlepixel.patterns.cyclic import CyclicOperator
@@ -156,11 +155,20 @@ def best_shares(
 
 
 def _blend(errors: Array, centre: Array) -> Array:
-    """Non-negative least squares, with a ridge toward `centre` and a heavy row for the sum."""
-    firm = 100 * (np.linalg.norm(errors, axis=0).min() + 1)
-    matrix = np.vstack([errors, np.eye(len(centre)) / 0.4, np.full(len(centre), firm)])
-    aim = centre / (centre.sum() or 1) / 0.4
-    return nnls(matrix, np.concatenate([np.zeros(len(errors)), aim, [firm]]))[0]
+    """Least squares over shares that add up to one, with a ridge toward `centre`.
+
+    There are so few that every choice of zero shares is tried, and the best without a negative
+    one is taken.
+    """
+    count, ridge = len(centre), 1 / 0.4**2
+    gram, pull = errors.T @ errors, ridge * centre / (centre.sum() or 1)
+    gram += (ridge + 1e-12 * gram.trace()) * np.eye(count)
+    used = np.arange(1, 2**count)[:, None] >> np.arange(count) & 1
+    grams = gram * used[:, None] * used[..., None] + np.eye(count) * (1 - used[:, None])
+    free, unit = (np.linalg.solve(grams, own[..., None])[..., 0] for own in (pull * used, used))
+    shares = free + unit * ((1 - free.sum(axis=1)) / unit.sum(axis=1))[:, None]
+    costs = np.vecdot(shares @ gram - 2 * pull, shares)
+    return shares[np.where(shares.min(axis=1) < 0, np.inf, costs).argmin()]
 
 
 def r_squared(errors: Array, detail: Array) -> Array:

@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import scipy.fft
-from scipy.ndimage import gaussian_filter1d
 
 from singlepixel.errors import Array, InputError, finite_array, positive_number
 from singlepixel.patterns.matrix import ScanOperator
@@ -87,6 +86,8 @@ def as_built(patterns: Patterns, leakage: float, blur: float) -> Patterns:
             f"Expected a leakage below 1 and a blur of at most {patterns.shape[0]} rows, found "
             f"{leakage} and {blur}. Give the leakage as a share, such as 0.02."
         )
+    from scipy.ndimage import gaussian_filter1d
+
     operator = patterns.operator
     assert isinstance(operator, ScanOperator)
     masks = gaussian_filter1d(operator.matrix, blur, mode="nearest") if blur else operator.matrix

@@ -1,0 +1,13 @@
+from .bench import Bench as Bench
+from .bench import SimulatedReadings as SimulatedReadings
+from .bench import SimulatedTrace as SimulatedTrace
+from .devices import DEVICES as DEVICES
+from .devices import Device as Device
+from .exporting import Manifest as Manifest
+from .exporting import export as export
+from .plates import Plates as Plates
+from .plates import export_plates as export_plates
+from .segmentation import Segmented as Segmented
+from .segmentation import TraceWarning as TraceWarning
+from .segmentation import segment as segment
+from .trace_plot import plot_segments as plot_segments
