@@ -1,10 +1,13 @@
 """Prepared linear methods beside their bare matrix products, and `tv` video beside PyProximal."""
 
+from functools import partial
+
 import numpy as np
 from scipy.linalg import hadamard
+from scipy.ndimage import shift
 
 import singlepixel as spx
-from benchmarks import cases
+from benchmarks import cases, peers
 from benchmarks.timing import ms, show, side_by_side
 
 RANDOM = np.random.default_rng(0)
@@ -62,5 +65,49 @@ def linear():
         show(label, *figures)
 
 
+def moving(size, frames=20):
+    """The camera photograph, panned by a quarter of a pixel a frame, as in the PHOTO case."""
+    photo, patterns = cases.photos(size)[0], spx.hadamard(size, size**2 // 4, coding="signed")
+    scenes = np.array([shift(photo, (0.1 * i, 0.23 * i), mode="reflect") for i in range(frames)])
+    return cases.Case(
+        scenes, patterns, spx.simulate(scenes, patterns, noise_std=0.01 * size, seed=0)
+    )
+
+
+def peer_video(case, iterations=50, warm=False):
+    images = [None]
+    for own in case.readings:
+        start = images[-1] if warm else None
+        images.append(peers.pyproximal_tv(own, case.patterns, iterations=iterations, start=start))
+    return np.array(images[1:])
+
+
+def video():
+    show("tv video, 25% of patterns", "ours", "PyProximal", "a frame", "speed-up", "warm-started")
+    for size in (64, 128, 256, 512):
+        case = moving(size)
+        solve = spx.prepare(case.patterns, "tv", warm_start=True)
+
+        def ours(case=case, solve=solve):
+            stream = solve.fresh()
+            return np.array([stream(own).image for own in case.readings])
+
+        def psnr(images, case=case):
+            return spx.metrics.psnr(case.scene, images).mean()
+
+        quality = psnr(ours()), psnr(peer_video(case))
+        steps = next(
+            (n for n in (10, 15, 20, 30, 40) if psnr(peer_video(case, n, True)) >= quality[0]), 50
+        )
+        own, cold, warm = side_by_side(
+            ours, partial(peer_video, case), partial(peer_video, case, steps, True), rounds=2
+        )
+        ratios = f"{cold / own:.1f}×", f"{warm / own:.1f}×"
+        show(
+            f"{size}²", *(f"{each:.2f} dB" for each in quality), ms(own / len(case.scene)), *ratios
+        )
+
+
 def run(data):
     linear()
+    video()

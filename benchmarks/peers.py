@@ -48,7 +48,7 @@ class _HadamardData(pyproximal.ProxOperator):
         return (image + self.rows.T @ (np.float32(tau / (1 + tau)) * gap) @ self.rows).ravel()
 
 
-def pyproximal_tv(readings, patterns, weight=0.003, iterations=50):
+def pyproximal_tv(readings, patterns, weight=0.003, iterations=50, start=None):
     """Total variation by the primal-dual method, for one image's signed Hadamard readings."""
     data = _HadamardData(readings, patterns)
     gradient = pylops.Gradient(patterns.shape, edge=False, kind="forward", dtype="float32")
@@ -56,7 +56,7 @@ def pyproximal_tv(readings, patterns, weight=0.003, iterations=50):
         data,
         pyproximal.L21(ndim=2, sigma=weight),
         gradient,
-        x0=data.start(),
+        x0=data.start() if start is None else start.ravel(),
         tau=4.0,
         mu=1 / 32,
         niter=iterations,

@@ -13,6 +13,11 @@ from singlepixel.solvers.noise import NoiseEstimator
 from singlepixel.solvers.system import System
 
 
+def _trust(system: System) -> Array:
+    """Weak modes may hold nothing but amplified noise, so they do not count in full."""
+    return np.sqrt(np.minimum(system.modes.strength / system.typical_strength, 1))
+
+
 @dataclass
 class Data:
     """A batch of images' readings, raw and as coefficients, along one leading axis."""
@@ -29,10 +34,8 @@ class Data:
     @cached_property
     def scale(self) -> Array:
         """Roughly, each image's RMS value; never zero."""
-        # Weak modes may hold nothing but amplified noise, so they do not count in full.
-        trust = np.minimum(self.system.modes.strength / self.system.typical_strength, 1)
-        power = (np.abs(self.amplitudes) ** 2 * trust).reshape(len(self.values), -1).sum(axis=1)
-        return np.sqrt(power / self.system.operator.pixels) + 1e-150
+        trusted = (self.amplitudes * self.system.derived(_trust)).reshape(len(self.values), -1)
+        return np.sqrt(np.vecdot(trusted, trusted).real / self.system.operator.pixels) + 1e-150
 
     @property
     def noise_is_certain(self) -> bool:

@@ -113,8 +113,8 @@ def require_signed(readings: Array, patterns: Patterns) -> None:
         return
     if len(patterns) < 32 or operator.indices[0] != 0 or not (all_on := readings[:, 0].sum()):
         return
-    low, high = np.quantile((readings[:, 1:256].sum(axis=0) / all_on).real, [0.1, 0.9])
-    if low > 0.3 and high < 0.75:
+    shares = np.sort((readings[:, 1:256].sum(axis=0) / all_on).real)
+    if shares[len(shares) // 10] > 0.3 and shares[-1 - len(shares) // 10] < 0.75:
         raise InputError(
             "Expected readings around zero for `signed` patterns, found them around half the "
             "all-on reading, as 0/1 frames give. Make the patterns with the `plain` coding. If "

@@ -1,6 +1,7 @@
 """`tv`: minimise ½‖W^½(Ax − y)‖² + weight·Σ|∇x|, with real and imaginary parts shrunk together."""
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,6 +14,22 @@ from singlepixel.solvers.tv_kernel import iterate
 
 _ROUND = 5  # iterations between looks at the weight, the step and the stopping rule
 
+# A frame of a video goes on where the last one stopped, and the next will go on from it.
+_WARM_TOLERANCE = 6
+_NOISE_FRAMES = 8  # that share one estimate of the noise
+
+
+class _Frame(NamedTuple):
+    planes: Array
+    dual: Array
+    rho: Array
+    scale: Array
+    noise: Array
+    age: int  # of the noise
+
+    def resembles(self, data: Data) -> bool:
+        return bool(np.all((data.scale < 1.2 * self.scale) & (self.scale < 1.2 * data.scale)))
+
 
 @dataclass(kw_only=True, eq=False)
 class Tv(Solver):
@@ -21,7 +38,7 @@ class Tv(Solver):
     tolerance: float = 5e-3
     max_iterations: int = 1000
     warm_start: bool = False
-    _previous: tuple[Array, Array] | None = field(default=None, init=False)
+    _last: _Frame | None = field(default=None, init=False)
 
     def __post_init__(self) -> None:
         if self.weight is not None:
@@ -34,14 +51,22 @@ class Tv(Solver):
         return self.warm_start
 
     def __call__(self, data: Data) -> Estimate:
+        batch, (height, width) = len(data.values), data.system.operator.shape
+        parts = 2 if np.iscomplexobj(data.amplitudes) else 1
+        shape, last = (batch, 2, parts, (height + 1) * width), self._last
+        if last is not None and not (last.dual.shape == shape and last.resembles(data)):
+            last = None
+        age = (last.age + 1) % _NOISE_FRAMES if last else 0
+        if last and age and data.given_noise is None:
+            data = data.with_noise(last.noise)
         pull = DataStep(data)
         if self.nonnegative:
             pull.require_real()
-        planes = pull.start()
-        batch, parts, height, width = planes.shape
-        dual = np.zeros((batch, 2, parts, (height + 1) * width), np.float32)
-        if self._previous is not None and self._previous[1].shape == dual.shape:
-            planes, dual = pull.planes(self._previous[0]), self._previous[1]
+        planes = last.planes if last else pull.start()
+        dual = last.dual if last else np.zeros(shape, np.float32)
+        tolerance = self.tolerance * (_WARM_TOLERANCE if last else 1)
+        if last:
+            pull(planes, last.rho)
         fresh = planes.reshape(batch, parts, -1)
         push = np.zeros((batch, height * width if self.nonnegative else 0), np.float32)
         inner = np.ones((height, width), np.float32)
@@ -66,14 +91,14 @@ class Tv(Solver):
             np.copyto(result, planes, where=running[:, None, None, None])
             np.copyto(weight, current, where=running)
             iterations += count * running
-            running &= change > self.tolerance * level
+            running &= change > tolerance * level
             if not running.any():
                 break
         images = pull.images(np.maximum(result, 0) if self.nonnegative else result)
         if self.warm_start:
-            self._previous = images.copy(), dual
+            self._last = _Frame(result, dual, rho, data.scale, data.noise, age)
         details = {"weight": weight * pull.scale, "iterations": iterations}
-        return Estimate(images, not running.any(), details=details)
+        return Estimate(images, not running.any(), details=details, noise=data.noise)
 
     def _weight(self, pull: DataStep, roughness: Array, system: System) -> Array:
         """σ² over the mean gradient, as a Laplace prior gives; near σ where noise dominates."""
