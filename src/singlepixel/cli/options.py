@@ -2,7 +2,7 @@
 
 import re
 from ast import literal_eval
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -33,12 +33,45 @@ BackAndForth = Annotated[
 Leakage = Annotated[float, Option(help="The share of the field that a closed mask passes.")]
 Blur = Annotated[float, Option(help="The deviation of the blur at a mask's edges, in rows.")]
 RigSeed = Annotated[int, Option(min=0, help="Of the masks' gains and phases.")]
+Dark = Annotated[
+    str | None, Option(help="The reading in the dark, or the file of a whole dark run.")
+]
+Flat = Annotated[
+    Path | None, Option(help="A run without the sample. The image becomes a transmission.")
+]
+FieldOfView = Annotated[
+    Path | None, Option(help="A picture that is black where the scene is known to be dark.")
+]
 SIZE_HELP = "The image's size: 64, or HEIGHTxWIDTH such as 32x64."
 Size = Annotated[str, Option(help=SIZE_HELP)]
 
 
 def scan_faults(seed: int, **faults: Any) -> "spx.ScanFaults | None":
     return spx.ScanFaults(**faults, seed=seed) if any(faults.values()) else None
+
+
+def read_calibration(
+    dark: str | None,
+    flat: Path | None,
+    field_of_view: Path | None,
+    shape: tuple[int, int],
+    read: Callable[[Path], Any],
+) -> dict[str, Any]:
+    """These options as keywords of `reconstruct`. `read` gives the readings in a file."""
+    return {
+        "dark": None if dark is None else _number_or(dark, read),
+        "flat": None if flat is None else read(flat),
+        "field_of_view": spx.files.read_scene(field_of_view, shape) if field_of_view else None,
+    }
+
+
+def _number_or(text: str, read: Callable[[Path], Any]) -> Any:
+    """A number as a lab types it, or else what `read` finds in the file of that name."""
+    try:
+        number = complex(text.replace(",", ".").replace("i", "j").replace(" ", ""))
+    except ValueError:
+        return read(Path(text))
+    return number if number.imag else number.real
 
 
 def parse_size(text: str) -> tuple[int, int]:

@@ -137,7 +137,7 @@ def simulate_pulses(
     check_dotthz_output(output, overwrite=overwrite)
     shown = load_patterns(patterns)
     cover = None if outline is None else spx.files.find_scene(outline, shown.shape, resize=resize)
-    depth = parse_length(thickness, "the thickness", unit="mm")
+    depth = parse_length(thickness, "the thickness")
     slab = spx.pulses.Slab(index=index, thickness=depth, absorption=absorption, outline=cover)
     faults = scan_faults(
         rig_seed,

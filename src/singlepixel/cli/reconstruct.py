@@ -1,9 +1,8 @@
 """`singlepixel reconstruct`."""
 
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Argument, Context, Option
 
@@ -12,13 +11,17 @@ from singlepixel.cli.display import show
 from singlepixel.cli.options import (
     Blur,
     Columns,
+    Dark,
     Decimal,
+    FieldOfView,
+    Flat,
     Key,
     Leakage,
     Overwrite,
     SkipRows,
     parse_keywords,
     parse_value,
+    read_calibration,
 )
 
 # Options that are not declared here belong to the method, which checks them.
@@ -55,15 +58,9 @@ def reconstruct(
     correct: Annotated[
         bool, Option(help="Undo drift and offset, and leave out dropped and saturated readings.")
     ] = True,
-    dark: Annotated[
-        str | None, Option(help="The reading in the dark, or the file of a whole dark run.")
-    ] = None,
-    flat: Annotated[
-        Path | None, Option(help="A run without the sample. The image becomes a transmission.")
-    ] = None,
-    field_of_view: Annotated[
-        Path | None, Option(help="A picture that is black where the scene is known to be dark.")
-    ] = None,
+    dark: Dark = None,
+    flat: Flat = None,
+    field_of_view: FieldOfView = None,
     fit_rig: Annotated[
         bool | None, Option(help="Find a scan's direction, shifts and gains. `auto` does unasked.")
     ] = None,
@@ -120,11 +117,9 @@ def reconstruct(
         text=spx.files.TextFormat(decimal, skip_rows),
     )
     run = read(readings)
-
-    def calibration(path: Path) -> Any:
-        return run.calibration(read(path))
-
-    inside = spx.files.read_scene(field_of_view, run.patterns.shape) if field_of_view else None
+    calibration = read_calibration(
+        dark, flat, field_of_view, run.patterns.shape, lambda path: run.calibration(read(path))
+    )
     if noise == "stored" and run.noise_std is None:
         raise spx.InputError(f"Expected each reading's noise in {readings}, found none.")
     result = spx.reconstruct(
@@ -138,9 +133,6 @@ def reconstruct(
         field=field,
         check=check,
         correct=correct,
-        dark=dark if dark is None else _number_or(dark, calibration),
-        flat=None if flat is None else calibration(flat),
-        field_of_view=inside,
         fit_rig=fit_rig,
         back_and_forth=back_and_forth,
         backlash=backlash,
@@ -149,6 +141,7 @@ def reconstruct(
         blur=blur,
         inverse=inverse,
         saturation=saturation,
+        **calibration,
         **options,
     )
     result = run.label(result)
@@ -156,12 +149,3 @@ def reconstruct(
         spx.files.write_result(path, result, overwrite=overwrite)
     used = {"patterns": f"{len(run.patterns)} of {run.planned}"}
     show(used | spx.files.describe_result(result, noise=check), *output)
-
-
-def _number_or(text: str, read: Callable[[Path], Any]) -> Any:
-    """A number as a lab types it, or else what `read` finds in the file of that name."""
-    try:
-        number = complex(text.replace(",", ".").replace("i", "j").replace(" ", ""))
-    except ValueError:
-        return read(Path(text))
-    return number if number.imag else number.real

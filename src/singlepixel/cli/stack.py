@@ -1,5 +1,6 @@
 """`singlepixel stack`."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -7,7 +8,16 @@ from typer import Argument, Context, Option
 
 import singlepixel as spx
 from singlepixel.cli.display import show
-from singlepixel.cli.options import Key, Overwrite, PatternsFile, parse_keywords
+from singlepixel.cli.options import (
+    Dark,
+    FieldOfView,
+    Flat,
+    Key,
+    Overwrite,
+    PatternsFile,
+    parse_keywords,
+    read_calibration,
+)
 
 
 def stack(
@@ -26,6 +36,9 @@ def stack(
     ] = None,
     chunk: Annotated[int | None, Option(help="The most images in a chunk.")] = None,
     first: Annotated[int | None, Option(help="Use only this many of the patterns.")] = None,
+    dark: Dark = None,
+    flat: Flat = None,
+    field_of_view: FieldOfView = None,
     key: Key = None,
     layout: Annotated[
         str | None, Option(help="frames-last or frames-first, where the shape leaves it open.")
@@ -38,11 +51,15 @@ def stack(
     After a kill, the same command resumes. The settings of `singlepixel reconstruct` and a
     method's own options go after READINGS: --method tv --warm-start --noise-std 0.1 --no-correct.
     """
+    from singlepixel.patterns.storage import load_patterns
+
     if str(readings).startswith("--"):
         raise spx.InputError(f"Expected the stack's file before {readings}. Put it first.")
+    shown = load_patterns(patterns)
+    read = partial(spx.files.read_readings, patterns=shown, first=first)
     made = spx.reconstruct_stack(
         readings,
-        patterns,
+        shown,
         output,
         method,
         workers=workers,
@@ -53,6 +70,7 @@ def stack(
         layout=layout,
         reference=reference,
         overwrite=overwrite,
+        **read_calibration(dark, flat, field_of_view, shown.shape, read),
         **parse_keywords(context.args),
     )
     resumed = {"resumed": f"{made.resumed} images were done already"} if made.resumed else {}
