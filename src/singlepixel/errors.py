@@ -1,7 +1,9 @@
 """The errors that users can mend, and the checks that many modules share."""
 
 from collections.abc import Collection
+from contextlib import suppress
 from numbers import Integral, Real
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -9,6 +11,8 @@ import psutil
 from numpy.typing import ArrayLike, NDArray
 
 Array = NDArray[Any]
+
+_CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
 
 class InputError(ValueError):
@@ -31,6 +35,9 @@ def finite_array(values: ArrayLike, name: str) -> Array:
         raise InputError(f"Expected numbers as {name}, found {array.dtype}. Convert them first.")
     if array.size == 0:
         raise InputError(f"Expected {name}, found an empty array of shape {array.shape}.")
+    dtype = np.dtype(complex if array.dtype.kind == "c" else float)
+    size = array.size * (1 + dtype.itemsize * (array.dtype != dtype))
+    require_memory(size, f"Holding {name}", "Use a part at a time.")
     finite = np.isfinite(array)
     if not finite.all():
         first = tuple(int(i) for i in np.unravel_index(finite.argmin(), array.shape))
@@ -38,7 +45,7 @@ def finite_array(values: ArrayLike, name: str) -> Array:
             f"Expected finite {name}, found {finite.size - finite.sum()} NaN or infinite "
             f"(the first at index {first}). Replace them, or record them again."
         )
-    return array.astype(complex if array.dtype.kind == "c" else float, copy=False)
+    return array.astype(dtype, copy=False)
 
 
 def whole_number(value: object, name: str, low: int = 1, high: int | None = None) -> int:
@@ -71,9 +78,22 @@ def require_choice(value: object, name: str, choices: Collection[str]) -> None:
         raise InputError(f"Unknown {name} {value!r}. Choose from: {', '.join(choices)}.")
 
 
+def free_memory() -> int:
+    """The bytes that this process can still take, also under `ulimit -v` or in a container."""
+    process = psutil.Process()
+    used, rooms = process.memory_info(), [psutil.virtual_memory().available]
+    if hasattr(psutil, "RLIMIT_AS") and (cap := process.rlimit(psutil.RLIMIT_AS)[0]) >= 0:
+        rooms.append(cap - used.vms)
+    for limit in _CONTAINER_LIMITS:
+        # The container's own count of use includes cached files, which it would give up.
+        with suppress(OSError, ValueError):
+            rooms.append(int(Path(limit).read_text()) - used.rss)
+    return max(min(rooms), 0)
+
+
 def require_memory(size: float, job: str, remedy: str) -> None:
     """Refuse a `job` that needs `size` bytes, before it starts, if they are not free."""
-    if size > 2**26 and size > (free := psutil.virtual_memory().available):
+    if size > 2**26 and size > (free := free_memory()):
         raise InputError(
             f"{job} needs about {size / 1e9:,.1f} GB of memory, and {free / 1e9:.1f} GB is free. "
             f"{remedy}"

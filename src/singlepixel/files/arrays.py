@@ -65,6 +65,11 @@ def require_file(path: Path) -> None:
         raise InputError(f"Expected data in {path}, found an empty file. Save it again.")
 
 
+def is_2d(entry: Entry) -> bool:
+    """Whether an entry has at least the two sides of an image."""
+    return len(entry.sides) >= 2
+
+
 def choose_entry(
     path: FilePath,
     wanted: str,
@@ -109,12 +114,14 @@ def choose_among(
 
 def load_entry(path: FilePath, entry: Entry, *, finite: bool = True) -> Array:
     """Load an entry's values, if they fit in memory and, where asked, are `finite`."""
+    if entry.dtype.kind not in NUMERIC_KINDS:
+        raise InputError(f"Expected numbers in {path}, found {entry.dtype}. Convert them first.")
     require_memory(
         entry.size * (entry.dtype.itemsize + 8),  # as stored, and once more as floats
         f"The array of shape {entry.shape} in {path}",
         "Save a part of it, or use a computer with more memory.",
     )
-    with reading(Path(path)):
+    with reading(path):
         values = np.asarray(entry.load())
     if finite and (values.dtype.kind not in "biu" or values.size == 0):
         finite_array(values, f"values in {path}")
@@ -131,8 +138,13 @@ def reading(path: FilePath) -> Iterator[None]:
     """Turn any failure to read `path` inside the block into an `InputError`."""
     try:
         yield
-    except (InputError, MemoryError):
+    except InputError:
         raise
+    except MemoryError as error:  # some formats give no size before their values
+        raise InputError(
+            f"Expected data that fit in memory, but {path} declares more. If the file is not "
+            "damaged, save a part of it, or use a computer with more memory."
+        ) from error
     except PermissionError as error:
         raise InputError(
             f"Could not open {path}: {error.strerror}. Close it in other programs, and check "

@@ -29,7 +29,7 @@ def read_noise(path: FilePath, patterns: Patterns, *, first: int | None = None) 
         return None
     entries = list_entries(path)
     noise = load_entry(path, entries["noise_std"], finite=False)
-    if noise.shape != entries["readings"].shape or not (noise >= 0).all():
+    if noise.shape != entries["readings"].shape or np.iscomplexobj(noise) or not (noise >= 0).all():
         raise InputError(
             f"Expected a noise_std of zero or more for each reading in {path}, found other values, "
             f"of shape {noise.shape}. Correct or remove it."
@@ -39,8 +39,8 @@ def read_noise(path: FilePath, patterns: Patterns, *, first: int | None = None) 
     rank = len(patterns.readings_shape)
     for values, own in ((stored, noise), (stored.squeeze(), noise.squeeze())):
         kept: tuple[Any, ...] = (..., *(slice(side) for side in readings.shape[-rank:]))
-        if values.ndim >= rank and np.array_equal(values[kept], readings):
-            return own[kept].astype(float)
+        if values.ndim >= rank and np.array_equal(values[kept].squeeze(), readings.squeeze()):
+            return own[kept].reshape(readings.shape).astype(float)
     raise InputError(f"Expected readings and noise_std with frames last in {path}. Transpose them.")
 
 

@@ -6,13 +6,13 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import h5py
 import numpy as np
 
 from singlepixel.errors import Array, InputError
-from singlepixel.files.arrays import reading, require_file
+from singlepixel.files.arrays import load_entry, reading, require_file
 from singlepixel.files.entry import Entry
 from singlepixel.files.layouts import name_order
 from singlepixel.store import FilePath
@@ -36,7 +36,7 @@ class Measurement:
         name, entry = max(
             self.datasets.items(), key=lambda item: (len(item[1].sides), item[1].size)
         )
-        if not times or any(each.size in entry.shape for each in times):
+        if not times or not entry.shape or any(each.size in entry.shape for each in times):
             return None
         return (
             f"the time axis has {times[0].size} samples, while the pulses in {name!r} "
@@ -49,7 +49,7 @@ def is_dotthz(path: FilePath) -> bool:
     return Path(path).suffix.lower() == ".thz"
 
 
-def dotthz_file(path: FilePath, mode: str = "r") -> Any:
+def dotthz_file(path: FilePath | IO[bytes], mode: str = "r") -> Any:
     """pydotthz's view of a file."""
     try:
         from pydotthz import DotthzFile
@@ -64,10 +64,10 @@ def dotthz_file(path: FilePath, mode: str = "r") -> Any:
 def open_dotthz(path: FilePath) -> Iterator[list[Measurement]]:
     """Yield a file's measurements, whose data sets can be loaded inside the block."""
     require_file(Path(path))
-    with reading(Path(path)):
+    with reading(path):
         file = dotthz_file(path)
     with file:
-        with reading(Path(path)):
+        with reading(path):
             found = [
                 _measurement(name, each.group)
                 for name, each in file.items()
@@ -86,8 +86,7 @@ def describe_dotthz(path: FilePath) -> dict[str, str]:
     with open_dotthz(path) as measurements:
         lines = {"format": f"dotTHz, measurements: {len(measurements)}"}
         for each in sorted(measurements, key=lambda each: name_order(each.name))[:_MOST_LISTED]:
-            with reading(Path(path)):
-                parts = [_describe(name, entry) for name, entry in each.datasets.items()]
+            parts = [_describe(path, name, entry) for name, entry in each.datasets.items()]
             lines[repr(each.name)] = "; ".join(parts)
         if len(measurements) > _MOST_LISTED:
             lines["..."] = f"and {len(measurements) - _MOST_LISTED} more"
@@ -144,15 +143,15 @@ def _names(description: Any, prefix: str) -> dict[str, str]:
     return names
 
 
-def _describe(name: str, entry: Entry) -> str:
+def _describe(path: FilePath, name: str, entry: Entry) -> str:
     line = f"{name} {'×'.join(map(str, entry.shape))}"
     if entry.dtype.kind != "f":
         return line
     if len(entry.shape) == 2 and 2 in entry.shape:
-        values = entry.load()
+        values = load_entry(path, entry, finite=False)
         times = values[:, 0] if entry.shape[1] == 2 else values[0]
     elif len(entry.sides) == 1 and TIME_NAME.fullmatch(name):
-        times = entry.load().ravel()
+        times = load_entry(path, entry, finite=False).ravel()
     else:
         return line
     return f"{line} (times {times[0]:.6g} to {times[-1]:.6g})"

@@ -5,7 +5,7 @@ from math import isqrt
 import numpy as np
 
 from singlepixel.errors import Array, InputError, image_shape, require_choice
-from singlepixel.files.arrays import choose_entry, load_entry
+from singlepixel.files.arrays import choose_entry, is_2d, load_entry
 from singlepixel.files.image_files import unit_scale
 from singlepixel.files.layouts import only_layout, without_row_numbers
 from singlepixel.files.text_tables import TextFormat
@@ -116,7 +116,7 @@ def _load(
             f"Expected your own {wanted} in {path}, found a singlepixel file of {content}. "
             "Such a file needs no importing."
         )
-    entry = choose_entry(path, wanted, key, text, lambda entry: len(entry.sides) >= 2)
+    entry = choose_entry(path, wanted, key, text, is_2d)
     values = load_entry(path, entry)
     return unit_scale(values) if entry.is_picture else without_row_numbers(values), entry.is_picture
 

@@ -64,5 +64,11 @@ def _load_sparse(path: Path, name: str, shape: tuple[int, int]) -> Array:
 
     with h5py.File(path, "r") as file:
         matrix = csc_array(tuple(_values(file[name][part]) for part in ("data", "ir", "jc")), shape)
-    matrix.check_format()
-    return matrix.toarray()
+    return dense(matrix)
+
+
+def dense(matrix: Any) -> Array:
+    """The values of one of SciPy's sparse matrices that was read from a file."""
+    columns = matrix.tocsc()
+    columns.check_format()  # `toarray` would follow a damaged index out of its array
+    return columns.toarray()

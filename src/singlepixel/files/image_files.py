@@ -57,6 +57,8 @@ def _picture(path: Path) -> Entry:
     with Image.open(path) as image:
         pages, mode = getattr(image, "n_frames", 1), image.mode
         shape = (pages, image.height, image.width)[pages == 1 :]
+        if image.format == "GIF" and not path.read_bytes().rstrip(b"\0\r\n").endswith(b";"):
+            raise EOFError("its end mark is missing")  # Pillow would give the frames before the cut
     dtype = np.dtype(_GREY_MODES.get(mode, "uint8"))
 
     def load() -> Array:
@@ -72,6 +74,11 @@ def _picture(path: Path) -> Entry:
 
 def _tiff(path: Path) -> Entry:
     with tifffile.TiffFile(path) as file:
+        # Each page points to the next. tifffile would drop those past a cut, or follow a loop.
+        if (pointer := file.pages.next_page_offset) is not None:
+            file.filehandle.seek(pointer)
+            if file.filehandle.read(file.tiff.offsetsize) != bytes(file.tiff.offsetsize):
+                raise EOFError(f"no page follows page {len(file.pages)}")
         # A stack that was written page by page is one series a page.
         count, series = len(file.series), file.series[0]
         if any(other.shape != series.shape for other in file.series):

@@ -11,7 +11,7 @@ from scipy.sparse import issparse
 
 from singlepixel.errors import Array
 from singlepixel.files.entry import Entry
-from singlepixel.files.hdf5_files import hdf5_entries
+from singlepixel.files.hdf5_files import dense, hdf5_entries
 
 _DTYPES = {"double": "float64", "single": "float32", "logical": "bool", "sparse": "float64"}
 
@@ -36,7 +36,7 @@ def _variable(path: Path, name: str) -> Any:
 
 
 def _dense(value: Any) -> Array:
-    return value.toarray() if issparse(value) else value
+    return dense(value) if issparse(value) else value
 
 
 def _load(path: Path, name: str) -> Array:

@@ -9,12 +9,13 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from singlepixel import plots
-from singlepixel.errors import Array, InputError
-from singlepixel.files.arrays import choose_entry, list_entries, load_entry
+from singlepixel.errors import Array, InputError, require_choice
+from singlepixel.files.arrays import choose_entry, is_2d, list_entries, load_entry
+from singlepixel.files.results import require_images
 from singlepixel.files.video import write_movie, write_tiff
 from singlepixel.plots.views import BAND_UNITS, View
 from singlepixel.result import Result
-from singlepixel.store import FilePath, atomic_write, open_container, stored_content
+from singlepixel.store import FilePath, atomic_write, open_container, stored_array, stored_content
 
 
 def _keywords(function: Any) -> set[str]:
@@ -44,12 +45,13 @@ def open_images(path: FilePath, *, key: str | None = None) -> Iterator[Result | 
     content = stored_content(path)
     if key is not None or content is None:
         key = key or ("image" if "image" in list_entries(path) else None)
-        entry = choose_entry(path, "images", key, None, lambda entry: len(entry.sides) >= 2)
+        entry = choose_entry(path, "images", key, None, is_2d)
         yield load_entry(path, entry)
         return
     with open_container(path, "result") as file:
+        require_images(file)
         stored = file.get("details", {})
-        details = {name: stored[name][()] for name in BAND_UNITS if name in stored}
+        details = {name: stored_array(stored[name]) for name in BAND_UNITS if name in stored}
         details |= {"inverse": stored["inverse"]} if "inverse" in stored else {}
         method = file["method"].asstr()[()]
         yield Result(file["image"], file.get("std"), None, method, True, details)
@@ -77,6 +79,8 @@ def write_pictures(
         `slices` and `at`; a movie also `limits`, `mask_below` and `fps`, its frames a second.
     """
     suffixes = [Path(path).suffix.lower() for path in paths]
+    for suffix in suffixes:
+        require_choice(suffix, "suffix of a picture", OPTIONS)
     for name in options:
         if not any(name in OPTIONS[suffix] for suffix in suffixes):
             takers = [suffix for suffix, names in OPTIONS.items() if name in names]

@@ -7,9 +7,9 @@ from typing import Any
 import h5py
 import numpy as np
 
-from singlepixel.errors import require_memory
+from singlepixel.files.entry import NUMERIC_KINDS
 from singlepixel.result import Result
-from singlepixel.store import FilePath, create_container, open_container
+from singlepixel.store import FilePath, create_container, open_container, stored_array
 
 
 def result_fields(result: Result) -> dict[str, Any]:
@@ -35,7 +35,18 @@ def read_result(path: FilePath) -> Result:
     Result
     """
     with open_container(path, "result") as file:
+        require_images(file)
         return Result(**{"std": None} | _read(file))
+
+
+def require_images(file: Any) -> None:
+    """Check an open result's images. `open_container` reports the error as a damaged file."""
+    image = file["image"]
+    for own in (image, file.get("std", image)):
+        if own.dtype.kind not in NUMERIC_KINDS or own.ndim < 2 or not own.size:
+            raise ValueError(f"{own.name} holds {own.dtype} of shape {own.shape}")
+        if own.shape != image.shape:
+            raise ValueError(f"{own.name} has shape {own.shape}, not {image.shape}")
 
 
 def _without_none(values: Mapping[str, Any]) -> dict[str, Any]:
@@ -60,7 +71,7 @@ def write_fields(group: Any, values: Mapping[str, Any]) -> None:
 def _read(node: Any) -> Any:
     if isinstance(node, h5py.Group):
         return {name: _read(child) for name, child in node.items()}
-    require_memory(node.nbytes, f"Reading {node.name}", "Use a computer with more memory.")
-    is_text = h5py.check_string_dtype(node.dtype)
-    values = np.asarray(node.asstr()[()], dtype=str) if is_text else np.asarray(node[()])
+    values = stored_array(node)
+    if h5py.check_string_dtype(node.dtype):
+        values = np.strings.decode(values.astype(bytes))
     return values.item() if values.ndim == 0 else values

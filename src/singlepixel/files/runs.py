@@ -70,18 +70,16 @@ def read_run(
             )
         cube = read_acquisition(path)
         planned = len(cube.patterns)
-        used = cube.patterns[
-            : whole_number(planned if first is None else first, "first", high=planned)
-        ]
+        count = planned if first is None else whole_number(first, "first", high=planned)
+        used = cube.patterns[:count]
         kept = slice(used.frame_count)
-        bands, source = cube.wavelengths, file_record(path)
         return Run(
             cube.readings[:, kept],
             used,
             planned,
             cube.failed[kept],
-            wavelengths=bands,
-            source=source,
+            wavelengths=cube.wavelengths,
+            source=file_record(path),
         )
     shown = load_patterns(patterns)
     readings = read_readings(

@@ -6,8 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from singlepixel.errors import Array, InputError, finite_array, image_shape, require_choice
-from singlepixel.files.arrays import choose_entry, load_entry
+from singlepixel.errors import (
+    Array,
+    InputError,
+    finite_array,
+    image_shape,
+    require_choice,
+    require_memory,
+)
+from singlepixel.files.arrays import choose_entry, is_2d, load_entry
 from singlepixel.files.image_files import unit_scale
 from singlepixel.files.layouts import only_layout, without_row_numbers
 from singlepixel.files.text_tables import TextFormat
@@ -47,7 +54,7 @@ def read_scene(
     size = None if shape is None else image_shape(shape)
     if key is None and stored_content(path) == "result":
         key = "image"
-    entry = choose_entry(path, "scenes", key, text, lambda entry: len(entry.sides) >= 2)
+    entry = choose_entry(path, "scenes", key, text, is_2d)
     values = load_entry(path, entry)
     values = finite_array(unit_scale(values) if entry.is_picture else values, f"a scene in {path}")
     if size and values.shape != size:
@@ -78,6 +85,7 @@ def read_scene(
 def _resized(scenes: Array, size: tuple[int, int]) -> Array:
     from PIL import Image
 
+    require_memory(24.0 * prod((*scenes.shape[:-2], *size)), "Resizing", "Choose a smaller size.")
     if np.iscomplexobj(scenes):
         return _resized(scenes.real, size) + 1j * _resized(scenes.imag, size)
     planes = [

@@ -78,8 +78,8 @@ def read_acquisition(path: FilePath, *, order: str | None = None) -> Acquisition
         )
     frames = np.argsort(numbers, kind="stable")
     plus, minus = frames[numbers[frames] % 2 == 0], frames[numbers[frames] % 2 == 1]
-    pixels = shape[0] * shape[1]
-    if not np.array_equal(numbers[plus] + 1, numbers[minus]) or numbers.max() >= 2 * pixels:
+    is_known = numbers.min() >= 0 and numbers.max() < 2 * shape[0] * shape[1]
+    if not (is_known and np.array_equal(numbers[plus] + 1, numbers[minus])):
         raise InputError(
             f"Expected both frames of each Hadamard pattern of {shape[0]}×{shape[1]} in "
             f"{others[-1]}, found other patterns. Give the spectra to `reconstruct` with your own."
@@ -148,7 +148,7 @@ def _listed(value: object) -> Array:
 def _one_pix_settings(wavelengths: Path, labels: Path) -> tuple[Array, Array, tuple[int, int]]:
     with reading(labels):
         names = np.load(labels, allow_pickle=False).astype(str).ravel().tolist()
-    matches = [re.fullmatch(r"H(pos|neg)\((\d+), ?(\d+)\)", name) for name in names]
+    matches = [re.fullmatch(r"H(pos|neg)\((\d{1,4}), ?(\d{1,4})\)", name) for name in names]
     if not names or not all(matches):
         odd = next((name for name, match in zip(names, matches, strict=True) if not match), "")
         raise InputError(

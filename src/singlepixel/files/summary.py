@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from singlepixel.files.arrays import list_entries, load_entry
+from singlepixel.files.arrays import list_entries, load_entry, reading
 from singlepixel.files.dotthz import describe_dotthz, is_dotthz
 from singlepixel.files.entry import NUMERIC_KINDS, Entry
 from singlepixel.files.results import read_result
@@ -42,7 +42,8 @@ def describe(path: FilePath, *, text: TextFormat | None = None) -> dict[str, str
         return load_model(path).describe()
     if content == "result":
         result = read_result(path)
-        return describe_result(result) | _describe_provenance(result.provenance)
+        with reading(path):
+            return describe_result(result) | _describe_provenance(result.provenance)
     entries = list_entries(path, text)
     lines = {name: _describe_entry(path, entry) for name, entry in entries.items()}
     return lines or {"arrays": "none"}

@@ -23,7 +23,7 @@ from singlepixel.progress import track
 
 _MARKS = {"point": ".", "comma": ","}
 _COMMENT = re.compile(r"(?:#(?![A-Z/0]+[!?]|N/A)|%|//|```).*|[-=_ |:,;\t]{3,}")
-_DAMAGED = re.compile(r"|\W?\d+(?:[.,]\d+[^-/:\d.].*|[.,\d]*\W?)|[^\W\d]+ [+-]?\d+[.,]\d+")
+_DAMAGED = re.compile(r"|\W?\d++(?:[.,]\d+[^-/:\d.].*|[.,\d]*\W?)|[^\W\d]+ [+-]?\d+[.,]\d+")
 _UNIT = re.compile(r"[(\[]?(?:[munµ]?[sVA]|seconds?|volts?|sequence)[)\]]?", re.IGNORECASE)
 _TELLING_UNIT = re.compile(
     r"[(\[]?(deg(?:rees?)?|°|rad(?:ians?)?|[mµ]m|[pf]s)[)\]]?", re.IGNORECASE

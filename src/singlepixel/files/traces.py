@@ -53,7 +53,7 @@ def read_trace(
     text : TextFormat, optional
         What to assume about a text table.
     """
-    with reading(Path(path)):
+    with reading(path):
         loaders, names = _channels(Path(path), key, text)
         chosen = [
             None if wanted is None else column_number(wanted, names, len(loaders))

@@ -8,8 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from singlepixel.errors import Array, InputError, image_shape, require_memory
-from singlepixel.files.arrays import choose_entry, list_entries, load_entry
-from singlepixel.files.entry import Entry
+from singlepixel.files.arrays import CONTAINERS, choose_entry, is_2d, list_entries, load_entry
 from singlepixel.files.image_files import unit_scale
 from singlepixel.store import FilePath
 
@@ -40,7 +39,7 @@ def read_training_images(
     path = Path(path)
     values, is_picture = _read_idx(path), False
     if values is None:
-        entry = choose_entry(path, "training images", key or _training_key(path), None, _is_stack)
+        entry = choose_entry(path, "training images", key or _training_key(path), None, is_2d)
         values, is_picture = load_entry(path, entry), entry.is_picture
     if is_picture:
         return grey_levels(values.reshape(-1, *values.shape[-2:]))
@@ -56,15 +55,11 @@ def grey_levels(values: Array) -> Array:
     return values.astype(complex if values.dtype.kind == "c" else float, copy=False)
 
 
-def _is_stack(entry: Entry) -> bool:
-    return len(entry.sides) >= 2
-
-
 def _training_key(path: Path) -> str | None:
-    if path.suffix.lower() not in (".npz", ".mat", ".h5", ".hdf5"):
+    if path.suffix.lower() not in CONTAINERS:
         return None
     entries = list_entries(path).items()
-    names = [name for name, entry in entries if _is_stack(entry) and "train" in name.lower()]
+    names = [name for name, entry in entries if is_2d(entry) and "train" in name.lower()]
     return names[0] if len(names) == 1 else None
 
 

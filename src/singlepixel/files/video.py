@@ -27,11 +27,12 @@ _SHADES = 128  # of a complex image's 256 colours, half are greys and half are p
 def write_tiff(path: Path, view: View) -> None:
     """Write 32-bit floats, with the bands and the pitch. A complex image takes two pages."""
 
-    def pages() -> Iterator[Array]:
+    def pages() -> Iterator[bytes]:
         for image in map(view.turn, _counted(view, "Writing images")):
             # Amplitude and phase, since few viewers open a complex TIFF.
             for page in (abs(image), np.angle(image)) if view.is_complex else (image,):
-                yield page.astype(np.float32)
+                # An array would go through NumPy's `tofile`, which can miss a full disk.
+                yield page.astype(np.float32).tobytes()
 
     batch = view.image.shape[:-2] if view.is_whole else view.chosen.shape
     shape = (*batch, *[2] * view.is_complex, *view.shape)
@@ -44,6 +45,7 @@ def write_tiff(path: Path, view: View) -> None:
         shape=shape,
         dtype=np.float32,
         bigtiff=bool(np.prod(shape[:-2]) * (4.0 * np.prod(view.shape) + 256) > 2**32 - 2**25),
+        rowsperstrip=view.shape[0],
         photometric="minisblack",
         metadata={name: values.tolist() for name, values in view.bands().items()},
         **scale,

@@ -6,24 +6,23 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import h5py
 import numpy as np
+from numpy.lib import format as npy
 from numpy.typing import ArrayLike
 from PIL import Image
-from scipy.io import savemat
 
 from singlepixel import plots
 from singlepixel.errors import Array, InputError, finite_array
 from singlepixel.files.pictures import OPTIONS, write_pictures
 from singlepixel.files.results import result_fields, store_result
 from singlepixel.result import Result
-from singlepixel.store import FilePath, atomic_write, require_writable
+from singlepixel.store import FilePath, atomic_write, require_writable, write_hdf5
 
 _HDF5 = (".h5", ".hdf5")
-_SEPARATORS = {".csv": ",", ".tsv": "\t", ".txt": "\t"}
+SEPARATORS = {".csv": ",", ".tsv": "\t", ".txt": "\t"}
 _SUFFIXES = {
     "result": (*OPTIONS, ".npy", ".mat", *_HDF5),
-    "readings": (".npy", ".npz", ".mat", *_HDF5, *_SEPARATORS),
+    "readings": (".npy", ".npz", ".mat", *_HDF5, *SEPARATORS),
     "patterns": _HDF5,
     "figure": (".png", ".pdf", ".svg"),
     "picture": tuple(OPTIONS),
@@ -140,11 +139,17 @@ def write_readings(
     if reference is not None and suffix not in _NAMED_WRITERS:
         raise InputError(f"Expected .h5, .mat or .npz, which can hold a reference, found {path}.")
     given = {"readings": values, "noise_std": noise_std, "reference": reference}
-    named = {
-        name: np.broadcast_to(each, values.shape)
-        for name, each in given.items()
-        if each is not None
-    }
+    try:
+        named = {
+            name: np.broadcast_to(each, values.shape)
+            for name, each in given.items()
+            if each is not None
+        }
+    except ValueError as error:
+        raise InputError(
+            f"Expected noise_std and reference as one number, or one for each reading of "
+            f"{values.shape}. Reshape them."
+        ) from error
     if frequencies is not None:
         named["frequencies"] = bands = finite_array(frequencies, "frequencies").ravel()
         if bands.size > 1 and bands.shape != values.shape[:1]:
@@ -169,8 +174,11 @@ def _write_npz(path: Path, arrays: Mapping[str, Any]) -> None:
 
 
 def _write_npy(path: Path, values: Array) -> None:
+    # `np.save` does not notice when its last kilobytes find no room on the disk.
+    values = np.asarray(values, order="C")
     with path.open("wb") as file:
-        np.save(file, values, allow_pickle=False)
+        npy.write_array_header_1_0(file, npy.header_data_from_array_1_0(values))
+        file.write(values.data)
 
 
 def _write_png(path: Path, image: Array) -> None:
@@ -181,7 +189,7 @@ def _write_png(path: Path, image: Array) -> None:
 
 
 def _write_mat(path: Path, variables: Mapping[str, Any]) -> None:
-    from scipy.io.matlab import MatWriteError
+    from scipy.io.matlab import MatWriteError, savemat
 
     def legal(values: Mapping[str, Any]) -> dict[str, Any]:
         return {
@@ -197,7 +205,7 @@ def _write_mat(path: Path, variables: Mapping[str, Any]) -> None:
 
 
 def _write_hdf5(path: Path, arrays: Mapping[str, Any]) -> None:
-    with h5py.File(path, "w") as file:
+    with write_hdf5(path) as file:
         file.update(arrays)
 
 
@@ -207,16 +215,16 @@ def _write_table(path: Path, values: Array) -> None:
             f"Expected at most two axes for a text table, found shape {values.shape}. "
             "Write .npy, .mat or .h5 instead."
         )
-    separator = _SEPARATORS[path.suffix.lower()]
+    separator = SEPARATORS[path.suffix.lower()]
     with path.open("w", encoding="ascii") as file:
-        for row in values.reshape(len(values), -1).tolist():
+        for row in np.atleast_2d(values.T).T.tolist():
             print(*(repr(value).strip("()") for value in row), sep=separator, file=file)
 
 
 _WRITERS: dict[str, Callable[[Path, Array], None]] = {
     ".npy": _write_npy,
     ".png": _write_png,
-    **dict.fromkeys(_SEPARATORS, _write_table),
+    **dict.fromkeys(SEPARATORS, _write_table),
 }
 _NAMED_WRITERS: dict[str, Callable[[Path, Mapping[str, Any]], None]] = {
     ".npz": _write_npz,

@@ -5,16 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from singlepixel.errors import Array, finite_array, image_shape, require_memory
+from singlepixel.errors import Array, finite_array, image_shape, require_memory, whole_number
 from singlepixel.patterns.codings import CODINGS
 from singlepixel.patterns.cyclic import CyclicOperator
 from singlepixel.patterns.fourier import FourierOperator
 from singlepixel.patterns.hadamard import HadamardOperator
 from singlepixel.patterns.matrix import DenseOperator, MatrixOperator, ScanOperator
 from singlepixel.patterns.operator import Operator
-from singlepixel.patterns.patterns import Patterns
+from singlepixel.patterns.patterns import MAX_COLUMNS, Patterns
 from singlepixel.patterns.prior import Prior
-from singlepixel.store import FilePath, create_container, open_container
+from singlepixel.store import FilePath, create_container, open_container, stored_array, stored_text
 
 _TRANSFORMS: dict[str, Callable[[tuple[int, int], Array], Operator]] = {
     "hadamard": HadamardOperator,
@@ -58,20 +58,29 @@ def write_patterns(group: Any, patterns: Patterns) -> None:
 
 
 def read_patterns(group: Any) -> Patterns:
-    """The patterns in an open HDF5 group."""
-    shape, kind = image_shape(group.attrs["shape"]), group.attrs["kind"]
+    """The patterns in an open HDF5 group. `open_container` reports its errors as damage."""
+    shape, kind = image_shape(group.attrs["shape"]), stored_text(group, "kind")
     operator: Operator
     if kind == "transform":
-        operator = _TRANSFORMS[group.attrs["transform"]](shape, group["indices"][()])
+        operator = _TRANSFORMS[stored_text(group, "transform")](
+            shape, stored_array(group["indices"])
+        )
     elif kind == "scan":
-        operator = ScanOperator(shape, _read_matrix(group, shape[0]), group.attrs["rig"])
-    else:
+        whole_number(shape[1], "columns", high=MAX_COLUMNS)
+        operator = ScanOperator(shape, _read_matrix(group, shape[0]), stored_text(group, "rig"))
+    elif kind == "dense":
         operator = DenseOperator(shape, _read_matrix(group, shape[0] * shape[1]))
+    else:
+        raise ValueError(f"unknown kind {kind!r}")
+    coding = CODINGS[stored_text(group, "coding")]
+    rows = 2 if isinstance(operator, FourierOperator) else 1
+    if coding.rows_per_pattern != rows or operator.count % rows:
+        raise ValueError(f"its patterns do not suit the coding {coding.name}")
     prior = None
     if "prior" in group:
         prior = _read_prior(group["prior"], (shape[0], 1) if kind == "scan" else shape)
-    coding, dithered = CODINGS[group.attrs["coding"]], bool(group.attrs.get("dithered", False))
-    return Patterns(operator, coding, group.attrs["family"], prior, dithered)
+    dithered = bool(group.attrs.get("dithered", False))
+    return Patterns(operator, coding, stored_text(group, "family"), prior, dithered)
 
 
 def _write_prior(group: Any, prior: Prior) -> None:
@@ -81,9 +90,9 @@ def _write_prior(group: Any, prior: Prior) -> None:
 
 
 def _read_prior(group: Any, shape: tuple[int, int]) -> Prior:
-    require_memory(20.0 * group["components"].size, "Loading this prior", "Use a larger machine.")
     mean, components, spectrum = (
-        finite_array(group[name][()], "prior values") for name in ("mean", "components", "spectrum")
+        finite_array(stored_array(group[name]), "prior values")
+        for name in ("mean", "components", "spectrum")
     )
     return Prior(
         mean.reshape(shape),
@@ -106,8 +115,10 @@ def _write_matrix(group: Any, matrix: Array) -> None:
 def _read_matrix(group: Any, length: int) -> Array:
     stored = group["bits" if "bits" in group else "matrix"]
     require_memory(17.0 * len(stored) * length, "Loading these patterns", "Use a larger machine.")
-    matrix = stored[()]
+    matrix = stored_array(stored)
     if "bits" in group:
+        if matrix.shape[1:] != ((length + 7) // 8,):  # `unpackbits` would pad or cut the rows
+            raise ValueError(f"bits of shape {matrix.shape} for {length} pixels")
         low, high = stored.attrs["levels"]
         matrix = np.where(np.unpackbits(matrix, axis=1, count=length), high, low)
     matrix = finite_array(matrix, "patterns").reshape(len(stored), length)

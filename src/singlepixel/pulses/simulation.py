@@ -14,7 +14,7 @@ from singlepixel.patterns.patterns import Patterns
 from singlepixel.progress import track
 from singlepixel.pulses.readings import open_pixels
 from singlepixel.pulses.records import Pulses
-from singlepixel.store import FilePath, atomic_write, require_writable
+from singlepixel.store import FilePath, atomic_write, require_writable, write_hdf5
 
 _LIGHT = 0.299792458  # mm/ps
 _STEP, _ARRIVAL, _TAIL = 0.1, 6.0, 14.0  # ps
@@ -135,7 +135,10 @@ def write_dotthz(path: FilePath, pulses: Pulses, *, overwrite: bool = False) -> 
     """Write pulses as the dotTHz image "Scan", and their reference as the point "Reference"."""
     check_dotthz_output(path, overwrite=overwrite)
     field = np.moveaxis(pulses.values.load(), pulses.axis, -1)
-    with atomic_write(path, overwrite=overwrite) as draft, dotthz_file(draft, "w") as file:
+    with (
+        atomic_write(path, overwrite=overwrite) as draft,
+        write_hdf5(draft, opener=dotthz_file) as file,
+    ):
         scan = file["Scan"]
         scan["time"] = pulses.times
         scan["dataset"] = field.reshape(*(1, 1, *pulses.shape)[-2:], -1).astype(np.float32)

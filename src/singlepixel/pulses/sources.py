@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from singlepixel.errors import InputError
+from singlepixel.errors import InputError, require_memory
 from singlepixel.files.arrays import choose_among, list_entries, load_entry, reading
 from singlepixel.files.dotthz import TIME_NAME, Measurement, is_dotthz, open_dotthz
 from singlepixel.files.entry import NUMERIC_KINDS, Entry
@@ -22,6 +22,7 @@ Source = FilePath | Pulses
 
 _REFERENCE = re.compile(r"(?<![a-z])e?(?:ref|reference|air)(?![a-z])", re.IGNORECASE)
 _NO_SAMPLE = re.compile(r"baseline|dark|freq", re.IGNORECASE)
+_SHORTEN = "Check the file, or save shorter records."
 _SUFFIXES = (".txt", ".csv", ".tsv", ".dat", ".npy")
 
 
@@ -153,6 +154,8 @@ class _Finder:
         axis: int | None,
         count: int | None,
     ) -> Pulses:
+        # Pulses are read in pieces, but times and a table's first rows are held whole.
+        require_memory(400.0 * max(entry.shape), f"An array of {entry.shape} in {where}", _SHORTEN)
         if entry.part is None:
             entry = Entry.of(load_entry(self.path, entry, finite=False), entry.headings)
         step, unit = self.form.time_step, self.form.time_unit
@@ -167,7 +170,7 @@ class _Finder:
                     "values in the first column, found none. Add it, or pass --time-step in ps."
                 )
             name, clock = next((c for c in clocks if c[1].size in sides), clocks[0])
-            timing = even_times(clock.load(), where, unit, name.rsplit("/", 1)[-1])
+            timing = even_times(load_entry(self.path, clock), where, unit, name.rsplit("/", 1)[-1])
             axes = [at for at, side in enumerate(sides) if side == clock.size]
             if not axes:
                 raise InputError(

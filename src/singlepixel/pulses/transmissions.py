@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from singlepixel.errors import Array, InputError
 from singlepixel.files.layouts import name_order
+from singlepixel.files.writing import SEPARATORS
 from singlepixel.pulses.records import PulseFormat, Pulses
 from singlepixel.pulses.references import References
 from singlepixel.pulses.sources import Source, open_pulses
@@ -16,7 +17,6 @@ from singlepixel.pulses.spectra import Window, transform
 from singlepixel.store import FilePath, atomic_write
 
 MOST_SPECTRA = 1000
-_SEPARATORS = {".csv": ",", ".tsv": "\t", ".txt": "\t"}
 
 
 @dataclass(frozen=True)
@@ -49,9 +49,9 @@ class Transmission:
 
     def save(self, path: FilePath, *, overwrite: bool = False) -> None:
         """Write a ``.csv``, ``.tsv`` or ``.txt`` table of frequency, amplitudes and phases."""
-        if (separator := _SEPARATORS.get(Path(path).suffix.lower())) is None:
+        if (separator := SEPARATORS.get(Path(path).suffix.lower())) is None:
             raise InputError(
-                f"Expected a name ending in {', '.join(_SEPARATORS)} for a spectrum, found {path}. "
+                f"Expected a name ending in {', '.join(SEPARATORS)} for a spectrum, found {path}. "
                 "Change its suffix, or pass --patterns to make readings."
             )
         headings = [

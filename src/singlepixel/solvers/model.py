@@ -10,16 +10,12 @@ from singlepixel.errors import Array, positive_number
 from singlepixel.patterns.patterns import Patterns
 from singlepixel.patterns.storage import read_patterns, write_patterns
 from singlepixel.solvers.decoder import ROUND, layer_count
-from singlepixel.store import FilePath, create_container, open_container
+from singlepixel.store import FilePath, create_container, open_container, stored_array
 
-_REPORT = (
-    "training_images",
-    "validation_images",
-    "steps",
-    "seed",
-    "validation_psnr",
-    "linear_psnr",
-)
+_REPORT = {
+    **dict.fromkeys(("training_images", "validation_images", "steps", "seed"), int),
+    **dict.fromkeys(("validation_psnr", "linear_psnr"), float),
+}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -91,7 +87,7 @@ def load_model(path: FilePath) -> Model:
             _read_weights(group, patterns.operator.pixels),
             positive_number(group.attrs["peak"], "the model's peak"),
             positive_number(group.attrs["noise_std"], "the model's noise_std", zero=True),
-            {name: file["report"].attrs[name].item() for name in _REPORT},
+            {name: kind(file["report"].attrs[name]) for name, kind in _REPORT.items()},
         )
 
 
@@ -116,7 +112,9 @@ def _read_weights(group: Any, pixels: int) -> dict[str, Array]:
     for name, shape in shapes.items():
         if group[name].shape != shape:
             raise ValueError(f"{name} has shape {group[name].shape}, not {shape}")
-        weights[name] = np.asarray(group[name], np.float32)
+        weights[name] = stored_array(group[name]).astype(
+            np.float32, casting="same_kind", copy=False
+        )
         if not np.isfinite(weights[name]).all():
             raise ValueError(f"{name} is not finite")
     return weights
