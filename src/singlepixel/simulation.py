@@ -88,10 +88,10 @@ def simulate(
         deviation = finite_array(broadcast_noise(noise_std, batch, readings.shape), "noise_std")
     else:
         return readings
-    noise = random.standard_normal(readings.shape)
-    if np.iscomplexobj(readings):
-        noise = (noise + 1j * random.standard_normal(readings.shape)) / np.sqrt(2)
-    return readings + deviation * noise
+    if not np.iscomplexobj(readings):
+        return readings + deviation * random.standard_normal(readings.shape)
+    # Drawn in pairs, or with the seed of Gaussian masks the noise would be those masks.
+    return readings + deviation * (random.normal(0, 0.5**0.5, (*readings.shape, 2)) @ [1, 1j])
 
 
 def _through_frames(images: Array, patterns: Patterns) -> Array:

@@ -13,7 +13,7 @@ from singlepixel.progress import track
 from singlepixel.solvers.base import Data, Estimate, Solver
 from singlepixel.solvers.confinement import confine
 from singlepixel.solvers.fista import Fista
-from singlepixel.solvers.gaussian import FittedPrior, Gaussian
+from singlepixel.solvers.gaussian import Gaussian, fit_prior
 from singlepixel.solvers.patch import Patch
 from singlepixel.solvers.readings import pair_noise
 from singlepixel.solvers.system import System
@@ -44,7 +44,7 @@ class Plan:
     """
 
     def __init__(self, data: Data) -> None:
-        self.priors = [FittedPrior(single) for single in data.singles()]
+        self.priors = [fit_prior(single) for single in data.singles()]
         self._system, self._given = data.system, data.given_noise
         self._noise = data.noise
         if not data.noise_is_certain:

@@ -94,6 +94,22 @@ class FittedPrior:
         )
 
 
+def _latest_fit(_: System) -> list[tuple[Array, FittedPrior]]:
+    return []
+
+
+def fit_prior(data: Data) -> FittedPrior:
+    """`FittedPrior(data)`. The search for a scan's faults has often just made the same one."""
+    if data.given_noise is not None or data.system.operator.kind != "scan":
+        return FittedPrior(data)
+    latest = data.system.derived(_latest_fit)
+    for values, prior in latest[:]:
+        if values.dtype == data.values.dtype and np.array_equal(values, data.values):
+            return prior
+    latest[:] = [(data.values.copy(), prior := FittedPrior(data))]
+    return prior
+
+
 @dataclass(kw_only=True, eq=False)
 class Gaussian(Solver):
     keep_prior: bool = False
@@ -116,7 +132,7 @@ class Gaussian(Solver):
             return self._kept.estimate(data)
         estimates = []
         for single in data.singles():
-            prior = FittedPrior(single)
+            prior = fit_prior(single)
             estimates.append(prior.estimate(single))
             if self.keep_prior and single.values.any():  # a dark frame teaches nothing
                 self._kept = prior

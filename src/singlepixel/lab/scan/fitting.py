@@ -14,7 +14,7 @@ from singlepixel.lab.scan.linearised import Linearised
 from singlepixel.lab.scan.redundancy import contradicts
 from singlepixel.lab.scan.rig import Rig
 from singlepixel.solvers.base import Data
-from singlepixel.solvers.gaussian import FittedPrior
+from singlepixel.solvers.gaussian import FittedPrior, fit_prior
 from singlepixel.solvers.system import System
 
 _ROUNDS = 15
@@ -37,7 +37,8 @@ def fit_rig(
     faults = np.zeros(0)
     for _ in range(_ROUNDS):
         unknown = rig.outside(width) | rig.move(missing)
-        prior = FittedPrior(Data(system, ideal[None], ideal[None]), theta)
+        data = Data(system, ideal[None], ideal[None])
+        prior = fit_prior(data) if theta is None else FittedPrior(data, theta)
         theta = prior.theta
         model = Linearised(prior, system, ideal, unknown, kinds)
         faults = faults if faults.size else np.zeros(len(model.gradient))
