@@ -54,5 +54,5 @@ def test_rows_of_pixels_need_a_size_unless_they_make_squares(tmp_path):
 )
 def test_damaged_idx_files(content, tmp_path):
     (tmp_path / "images").write_bytes(content)
-    with pytest.raises(spx.InputError, match=r"IDX|Expected grey"):
+    with pytest.raises(spx.InputError, match=r"cut short|Expected grey"):
         read_training_images(tmp_path / "images")

@@ -1,14 +1,20 @@
 """Sets of training images."""
 
 import gzip
-import zlib
 from math import isqrt, prod
 from pathlib import Path
 
 import numpy as np
 
 from singlepixel.errors import Array, InputError, image_shape, require_memory
-from singlepixel.files.arrays import CONTAINERS, choose_entry, is_2d, list_entries, load_entry
+from singlepixel.files.arrays import (
+    CONTAINERS,
+    choose_entry,
+    is_2d,
+    list_entries,
+    load_entry,
+    reading,
+)
 from singlepixel.files.image_files import unit_scale
 from singlepixel.store import FilePath
 
@@ -87,27 +93,20 @@ def _as_stack(values: Array, shape: tuple[int, int] | None, path: Path) -> Array
 
 def _read_idx(path: Path) -> Array | None:
     """The array of an IDX file; None if this is another format, or no file."""
-    try:
-        with path.open("rb") as raw:
-            zipped = raw.read(2) == b"\x1f\x8b"
-    except OSError:
+    if not path.is_file():
         return None
-    try:
-        with gzip.open(path) if zipped else path.open("rb") as file:
-            magic = file.read(4)
-            if len(magic) < 4 or magic[:2] != b"\0\0" or magic[2] not in _IDX_TYPES:
-                if zipped:
-                    raise ValueError("it holds another format")
-                return None
-            shape = [int(side) for side in np.frombuffer(file.read(4 * magic[3]), ">u4")]
-            dtype = np.dtype(_IDX_TYPES[magic[2]])
-            size = prod(shape) * dtype.itemsize
-            require_memory(size + 8.0 * prod(shape), f"The array in {path}", "Check the file.")
-            return np.frombuffer(file.read(size), dtype).reshape(shape)
-    except InputError:
-        raise
-    except (OSError, EOFError, ValueError, zlib.error) as error:
-        raise InputError(
-            f"Expected a whole IDX file, but {path} is cut short or damaged ({error}). "
-            "Copy it again, or unpack it."
-        ) from error
+    with reading(path), path.open("rb") as raw:
+        zipped = raw.peek(2).startswith(b"\x1f\x8b")
+        file = gzip.GzipFile(fileobj=raw) if zipped else raw
+        magic = file.read(4)
+        if len(magic) < 4 or magic[:2] != b"\0\0" or magic[2] not in _IDX_TYPES:
+            if zipped:
+                raise ValueError("only IDX files are unpacked")
+            return None
+        shape = np.frombuffer(file.read(4 * magic[3]), ">u4").tolist()
+        dtype = np.dtype(_IDX_TYPES[magic[2]])
+        size = prod(shape) * dtype.itemsize
+        require_memory(size + 8.0 * prod(shape), f"The array in {path}", "Check the file.")
+        values = np.frombuffer(file.read(size), dtype).reshape(shape)
+        file.read(1)  # gzip compares its checksum only at the end
+        return values
