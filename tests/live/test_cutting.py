@@ -89,6 +89,15 @@ def test_a_stray_pulse_is_ignored():
     assert_right(cut(rows, trigger=1)[0], raw)
 
 
+def test_damaged_samples_cost_no_image():
+    raw = trace()
+    rows = table(raw)
+    rows[[700, 701, 5000], 0], rows[9000, :2] = np.nan, np.inf
+    images, notes = cut(rows, trigger=1)
+    assert_right(images, raw)
+    assert not notes
+
+
 def test_runs_with_pauses_and_a_lost_first_pulse():
     raw = trace(repeats=1)
     rows = np.concatenate([table(raw), table(raw), table(raw, lost=[0]), table(raw)])

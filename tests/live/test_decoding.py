@@ -107,6 +107,24 @@ def test_complex_readings():
         np.testing.assert_array_equal(read(text.encode())[0], values)
 
 
+def test_a_scans_rising_amplitude_is_no_clock():
+    scan = {"patterns": spx.scan_masks((8, 20), 6), "layout": "frames-last"}
+    sizes, angles = np.linspace(1, 2, 120), VALUES
+    table = rows("{}\t{}\n", np.c_[sizes, angles])
+    readings, *_ = read(f"R (mV)\tTheta (deg)\n{table}".encode(), **scan)
+    np.testing.assert_allclose(np.angle(readings), np.angle(np.exp(1j * np.radians(angles))))
+    with pytest.raises(spx.InputError, match="--column"):
+        read(table.encode(), **scan)
+
+
+@pytest.mark.parametrize("remark", ["Image 12 done", "[INFO] 60 frames in 0.5 s", "next"])
+def test_a_message_between_readings_shifts_nothing(remark):
+    lines = PLAIN.splitlines()
+    readings, _, notes = read("\n".join([*lines[:60], remark, *lines[60:]]).encode())
+    np.testing.assert_array_equal(readings, VALUES)
+    assert "passed over" in notes[0]
+
+
 @given(st.sampled_from(["int16", ">f4", "complex64"]), st.integers(1, 50))
 def test_binary(dtype, size):
     table = VALUES.reshape(-1, 3).astype(dtype)

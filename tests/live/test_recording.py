@@ -50,6 +50,21 @@ def test_a_stopped_first_image_is_a_stopped_run(tmp_path, is_closed):
         recorded.close()
 
 
+def test_a_stopped_scan_keeps_its_whole_masks(tmp_path):
+    masks = spx.scan_masks((8, 20), 6)
+    assembler, recorded = Assembler(masks), Recording(tmp_path / "run.h5", (6, 20))
+    recorded.add(assembler.add(VALUES[:70]), assembler.unfinished)
+    recorded.close()
+    readings = spx.files.read_readings(tmp_path / "run.h5", masks, first=3)
+    np.testing.assert_array_equal(readings.ravel(), VALUES[:60])
+
+
+def test_a_recording_serves_as_a_flat_run(tmp_path):
+    record(tmp_path / "run.h5", [VALUES]).close()
+    mean = recording.read_mean_run(tmp_path / "run.h5", PATTERNS, columns=["volts"])
+    np.testing.assert_allclose(mean, VALUES[:100].reshape(5, 20).mean(axis=0))
+
+
 def test_an_image_with_a_gap_does_not_spoil_the_others(tmp_path):
     record(tmp_path / "run.h5", [np.where(np.arange(110) == 25, np.nan, VALUES)]).close()
     readings = spx.files.read_readings(tmp_path / "run.h5", PATTERNS)

@@ -13,6 +13,7 @@ import singlepixel as spx
 from singlepixel.cli import main
 from singlepixel.live import video
 from singlepixel.live.channels import Wiring
+from singlepixel.live.decoding import Format
 from singlepixel.live.session import Session
 from singlepixel.live.sources import GrowingFile, Pipe, SimulatedBench
 
@@ -68,6 +69,13 @@ def test_a_file_that_appears_grows_is_rewritten_and_is_replaced(tmp_path, starte
     expected = READINGS[:3].copy()
     expected[0, 100] = 12
     np.testing.assert_array_equal(recorded(tmp_path), expected)
+
+
+def test_a_stop_takes_in_what_the_file_holds_already(tmp_path, started):
+    np.tile(READINGS, (300, 1)).tofile(tmp_path / "daq.bin")
+    session = started(GrowingFile(tmp_path / "daq.bin", Format(dtype="float64")))
+    session.close()
+    assert len(recorded(tmp_path)) == 1200
 
 
 def test_a_slow_method_costs_pictures_and_no_readings(tmp_path, started, monkeypatch):
@@ -174,7 +182,7 @@ def test_a_kill_leaves_the_whole_images(tmp_path, command):
         ("--bench --port 99999", "port"),
         ("--follow p.h5", "reconstruct"),
         ("--follow two.txt", "--column"),
-        ("--follow two.txt --trace", "--trigger"),
+        ("--follow two.txt --trace --window 0.3 0.9", "--trigger"),
     ],
 )
 def test_mistakes_are_named_and_leave_nothing(tmp_path, monkeypatch, capsys, arguments, remedy):

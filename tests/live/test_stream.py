@@ -61,6 +61,18 @@ def test_an_image_sharpens_while_its_readings_arrive():
     assert np.all(np.diff(errors) < 0) and errors[-1] < 0.01
 
 
+def test_previews_use_the_dark_run_the_flat_field_and_the_field_of_view():
+    patterns, scene = spx.hadamard(16), 0.5 + blocks((16, 16))
+    beam, inside = np.outer(np.linspace(20, 60, 16), np.ones(16)), np.ones((16, 16), bool)
+    inside[:, :2] = False
+    dark = np.random.default_rng(0).uniform(0, 200, patterns.frame_count)
+    flat, readings = spx.simulate([beam * inside, beam * inside * scene], patterns) + dark
+    stream = spx.Stream(patterns, "tv", dark=dark, flat=flat, field_of_view=inside)
+    stream.feed(readings[:-1])
+    assert error(stream.preview(), scene * inside) < 0.1
+    assert not stream.preview().image[~inside].any()
+
+
 def test_a_scan_may_come_a_column_at_a_time():
     patterns = KINDS["tall scan"]()
     readings = spx.simulate(blocks(), patterns).T

@@ -1,5 +1,6 @@
 """`singlepixel live`."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -10,11 +11,15 @@ import singlepixel as spx
 from singlepixel.cli.display import show
 from singlepixel.cli.options import (
     Columns,
+    Dark,
     Decimal,
+    FieldOfView,
+    Flat,
     Overwrite,
     PatternsFile,
     SkipRows,
     parse_keywords,
+    read_calibration,
 )
 
 
@@ -41,10 +46,16 @@ def live(
         str | None, Option(help="A scan's order: frames-last (by masks) or transposed.")
     ] = None,
     saturation: Annotated[float | None, Option(help="The level at which the signal clips.")] = None,
+    dark: Dark = None,
+    flat: Flat = None,
+    field_of_view: FieldOfView = None,
     decimal: Decimal = None,
     skip_rows: SkipRows = 0,
     dtype: Annotated[str | None, Option(help="Binary: the type, such as int16 or >f4.")] = None,
     channels: Annotated[int, Option(help="Binary: how many are interleaved.")] = 1,
+    trace: Annotated[
+        bool, Option("--trace", help="Rows are raw samples. Alone, it finds the clock in them.")
+    ] = False,
     trigger: Annotated[str | None, Option(help="Raw: a column with one pulse a frame.")] = None,
     period: Annotated[
         float | None,
@@ -59,17 +70,17 @@ def live(
     ] = None,
     scene: Annotated[str, Option(help="Bench: a file, or a built-in scene.")] = "chart",
     rate: Annotated[float, Option(help="Bench: frames shown a second.")] = 22_000,
-    trace: Annotated[bool, Option("--trace", help="Bench: give raw samples.")] = False,
     overwrite: Overwrite = False,
 ) -> None:
     """Show images on a local page while their readings arrive, and record them. Ctrl-C ends it.
 
-    Other options of `reconstruct` go with their Python names: --method tv --weight 0.1, --dark 2.
+    Other options of `reconstruct` go with their Python names: --method tv --weight 0.1.
     """
     import webbrowser
 
     from singlepixel.live.channels import Wiring
     from singlepixel.live.decoding import Format
+    from singlepixel.live.recording import read_mean_run
     from singlepixel.live.server import serve
     from singlepixel.live.session import Session, dated_name
     from singlepixel.live.sources import GrowingFile, Pipe, SimulatedBench, Source
@@ -77,19 +88,20 @@ def live(
 
     if (follow is not None) + stdin + bench != 1:
         raise spx.InputError("Expected one source. Pass --follow FILE, --stdin or --bench.")
-    if trace and not bench and trigger is None and period is None:
-        raise spx.InputError("Expected --trigger COLUMN or --period SAMPLES for raw samples.")
     if output and not record:
         raise spx.InputError("Expected --output or --no-record, found both. Keep one.")
-    shown, form = load_patterns(patterns), spx.files.TextFormat(decimal, skip_rows)
-    source: Source = Pipe(Format(dtype=dtype, channels=channels, text=form))
+    shown, text = load_patterns(patterns), spx.files.TextFormat(decimal, skip_rows)
+    read = partial(read_mean_run, patterns=shown, layout=layout, columns=column or (), text=text)
+    calibration = read_calibration(dark, flat, field_of_view, shown.shape, read)
+    form = Format(dtype=dtype, channels=channels, text=text)
+    source: Source = Pipe(form)
     if bench:
         truth = spx.files.find_scene(scene, shown.shape, resize=True)
         source, layout = SimulatedBench(truth, shown, rate, trace), "frames-last"
         if trace:
             column, sync, trigger = ["signal"], "sync", None if period else "trigger"
     elif follow is not None and str(follow) != "-":
-        source = GrowingFile(follow, Format(dtype=dtype, channels=channels, text=form))
+        source = GrowingFile(follow, form)
     if record and output is None:
         output = dated_name("live", ".h5", ".partial.npy", ".set-aside.npy")
     session = Session(
@@ -98,6 +110,7 @@ def live(
         method,
         wiring=Wiring(
             columns=column or (),
+            trace=trace,
             trigger=trigger,
             period=period,
             sync=sync,
@@ -112,6 +125,7 @@ def live(
         duration=duration,
         report=lambda note: typer.echo(f"Note: {note}", err=True),
         saturation=saturation,
+        **calibration,
         **parse_keywords(context.args),
     )
 

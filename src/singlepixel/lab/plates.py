@@ -104,7 +104,9 @@ def export_plates(
         from singlepixel.lab.plate_drawings import Drawing
         from singlepixel.lab.plate_shapes import Cutter, cut_openings
     except ImportError as error:
-        raise InputError("Plates need their extra: pip install 'singlepixel[plates]'.") from error
+        raise InputError(
+            'Plates need the extra `plates`. In your clone, run: pip install ".[plates]"'
+        ) from error
 
     folder, operator, cell = Path(folder), patterns.operator, parse_pitch(pitch)
     earlier = {path for path in folder.glob("plate_*") if _OURS.fullmatch(path.name)}

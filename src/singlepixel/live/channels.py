@@ -14,6 +14,7 @@ from singlepixel.files.readings import _positive_first
 from singlepixel.live.cutting import Cutter
 from singlepixel.live.decoding import Rows
 from singlepixel.live.edges import Edges, Warn
+from singlepixel.live.free_running import FreeCutter
 from singlepixel.patterns.patterns import Patterns
 
 Column = int | str
@@ -22,12 +23,14 @@ _POINTS = 1500  # of the signal, kept for the page
 
 @dataclass(frozen=True, kw_only=True)
 class Wiring:
-    """What a source's rows mean. With a `trigger` or a `period` they are raw samples.
+    """What a source's rows mean. With `trace`, a `trigger` or a `period` they are raw samples.
 
     Attributes
     ----------
     columns : sequence of int or str
         Those with readings, by heading or number from 0. By default, all but clocks.
+    trace : bool
+        Alone, it has the frames found in the signal itself.
     trigger : int or str, optional
         A column with one pulse a frame.
     period : float, optional
@@ -43,6 +46,7 @@ class Wiring:
     """
 
     columns: Sequence[Column] = ()
+    trace: bool = False
     trigger: Column | None = None
     period: float | None = None
     sync: Column | None = None
@@ -55,11 +59,21 @@ class Wiring:
     def __post_init__(self) -> None:
         if self.trigger is not None and self.period is not None:
             raise InputError("Expected --trigger or --period, found both. A trigger is the safer.")
-        if not self.is_raw and (self.window or self.invert or self.edge != "rising"):
-            raise InputError("Expected --trigger or --period with --window, --invert and --edge.")
+        if not self.has_clock and (self.window or self.edge != "rising"):
+            raise InputError("Expected --trigger or --period with --window and --edge.")
+        if self.invert and not self.is_raw:
+            raise InputError("Expected --trace, --trigger or --period with --invert.")
 
     @property
     def is_raw(self) -> bool:
+        return self.trace or self.has_clock
+
+    @property
+    def has_sync(self) -> bool:
+        return self.sync is not None or self.marker is not None
+
+    @property
+    def has_clock(self) -> bool:
         return self.trigger is not None or self.period is not None
 
 
@@ -75,8 +89,8 @@ class Channels:
         self._marker: float | None = None
         with suppress(ValueError):
             self._marker = float(wiring.marker or "")
-        self.cutter = None
-        if wiring.is_raw:
+        self.cutter: Cutter | FreeCutter | None = None
+        if wiring.has_clock:
             self.cutter = Cutter(
                 prod(patterns.readings_shape),
                 warn,
@@ -85,6 +99,8 @@ class Channels:
                 window=wiring.window,
                 invert=wiring.invert,
             )
+        elif wiring.trace:
+            self.cutter = FreeCutter(patterns, warn, has_sync=wiring.has_sync, invert=wiring.invert)
 
     def __call__(self, rows: Rows | None, *, last: bool = False) -> tuple[Array, Array]:
         """Flat readings, NaN where one is missing, and the indices at which an image begins."""
@@ -102,17 +118,16 @@ class Channels:
             joined, _ = _joined(np.concatenate([self._sample, values]), self._roles)
             assert joined is not None
             values = joined[len(self._sample) :]
-        readings = values.ravel()
-        clock = self.cutter and self.cutter.clock
-        shown = readings[:: max(int(clock.period / 40), 1) if clock else 1][-_POINTS:]
+        readings = np.where(np.isfinite(values), values, np.nan).ravel()
+        period = (self.cutter and self.cutter.period) or 1
+        shown = readings[:: max(int(period / 40), 1)][-_POINTS:]
         self.signal = np.concatenate([self.signal, shown])[-_POINTS:]
         if self.cutter is None:
-            return np.where(np.isfinite(readings), readings, np.nan), starts * values.shape[1]
+            return readings, starts * values.shape[1]
         if np.iscomplexobj(readings):
             raise InputError("Expected real raw samples, found complex ones. Pass one --column.")
         trigger = None if self._trigger is None else table[:, self._trigger]
-        has_sync = self._sync is not None or self._wiring.marker is not None
-        return self.cutter(readings, trigger, starts if has_sync else None, last=last)
+        return self.cutter(readings, trigger, starts if self._wiring.has_sync else None, last=last)
 
     def _check_numbers(self, numbers: Array) -> None:
         """Rows that are numbered show a lost one. Their count may start again."""
@@ -136,6 +151,15 @@ class Channels:
         starts = np.union1d(starts, found)
         return np.delete(table, found, 0), starts - np.searchsorted(found, starts)
 
+    def _is_clock(self, rows: Rows, at: int) -> bool:
+        """Whether a column counts frames or time. A scan's first readings may rise steadily too."""
+        series = rows.table[:32, at]
+        if not rows.headings:
+            return counts_rows(series) if self._patterns.kind == "scan" else _is_clock(series)
+        heading = _heading(rows.headings[at])
+        is_signal = heading.role and not heading.unit.endswith("m")  # "x (mm)" is a position
+        return not is_signal and _is_clock(series)
+
     def _choose(self, rows: Rows) -> None:
         wiring, table, headings = self._wiring, rows.table[:1000], rows.headings
         self._width = width = table.shape[1]
@@ -153,7 +177,7 @@ class Channels:
         if not columns:
             columns = [at for at in range(width) if at not in (self._trigger, self._sync)]
             if len(columns) not in (1, *shape):
-                columns = [at for at in columns if not _is_clock(table[:32, at])] or columns
+                columns = [at for at in columns if not self._is_clock(rows, at)] or columns
             if headings and columns == self._counting:
                 raise InputError(f"Expected readings, found only row numbers in {headings[0]!r}.")
         names = tuple(headings[at] for at in columns) if headings else ()

@@ -5,7 +5,7 @@ import numpy as np
 from singlepixel.errors import Array, InputError, positive_number, require_choice
 from singlepixel.lab.clock import Slots
 from singlepixel.lab.period import SHORTEST_PERIOD
-from singlepixel.lab.samples import finite, moments
+from singlepixel.lab.samples import moments
 from singlepixel.lab.triggers import EDGES, MOST_LOST, local_period
 from singlepixel.lab.windows import Windows, find_windows
 from singlepixel.live.edges import Counter, Edges, Grid, Warn
@@ -53,6 +53,11 @@ class Cutter:
         self._signal, self._pulses, self._syncs = np.empty((3, 0))
         self._starts, self._firsts, self._gaps = np.empty(0), np.empty(0, bool), np.empty(0)
 
+    @property
+    def period(self) -> float | None:
+        """In samples, once it is known."""
+        return self.clock.period if self.clock else None
+
     def __call__(
         self, signal: Array, trigger: Array | None, syncs: Array | None, *, last: bool = False
     ) -> tuple[Array, Array]:
@@ -62,13 +67,15 @@ class Cutter:
         samples will come.
         """
         first = self._offset + len(self._signal)
-        self._signal = np.concatenate([self._signal, finite(signal)])
+        self._signal = np.concatenate([self._signal, signal])
         end = self._offset + len(self._signal)
         marks = np.empty(0) if syncs is None else syncs + first
         if self.clock is None:
             self._syncs = marks = np.concatenate([self._syncs, marks])
             if trigger is not None:
-                self._pulses = np.concatenate([self._pulses, finite(trigger)])
+                self._pulses = np.concatenate(
+                    [self._pulses, np.nan_to_num(trigger, posinf=0, neginf=0)]
+                )
             pulses = self._learn(trigger is not None, syncs is not None, last)
             if self.clock is None:
                 return np.empty(0), np.empty(0, int)
@@ -119,7 +126,8 @@ class Cutter:
         if self._window is None and self.clock.period >= SHORTEST_PERIOD:
             # The last frame's samples may not all be here yet.
             slots = Slots(starts[:-1], lengths[:-1], np.ones(len(starts) - 1, bool))
-            self._windows = find_windows(self._signal[: int(starts[-1]) + 1], slots, self._invert)
+            signal = np.nan_to_num(self._signal[: int(starts[-1]) + 1])
+            self._windows = find_windows(signal, slots, self._invert)
         self._pulses = self._syncs = np.empty(0)
         return pulses + self._offset
 
@@ -158,7 +166,7 @@ class Cutter:
         def means(span: tuple[float, float]) -> Array:
             # Rounded before the offset is taken away, so that blocks of any size round alike.
             lows = np.floor(starts + span[0] * period + 0.5) - self._offset
-            return moments(self._signal, lows, lows + (span[1] - span[0]) * period).mean
+            return _means(self._signal, lows, lows + (span[1] - span[0]) * period)
 
         readings = means(lit) if ready else np.empty(0)
         if dark and ready:
@@ -176,3 +184,11 @@ class Cutter:
         self._signal, self._pulses = self._signal[count:], self._pulses[count:]
         self._offset += count
         self._syncs = self._syncs[self._syncs >= self._offset]
+
+
+def _means(signal: Array, lows: Array, highs: Array) -> Array:
+    """Of each window, without its missing samples (NaN); NaN if it has no others."""
+    if not (missing := np.isnan(signal)).any():
+        return moments(signal, lows, highs).mean
+    sums, shares = (moments(own, lows, highs).mean for own in (np.nan_to_num(signal), ~missing))
+    return sums / np.where(shares, shares, np.nan)

@@ -160,7 +160,7 @@ class TextDecoder:
                 failure = failure or error
                 continue
             self._separator, self._columns, self._width = (*form[:2], len(form.last.cells))
-            self._headings = entry.headings
+            self._headings, self._is_labelled = entry.headings, _begins_with_word(form.last.cells)
             self._decoder = codecs.getincrementaldecoder(encoding)("replace")
             return list(_filled(sample, self._text.skip_rows))[-entry.shape[0]] - 1
         assert failure is not None
@@ -192,8 +192,8 @@ class TextDecoder:
         rows = []
         for number, cells in split.items():
             quoted = repr(lines[number - before - 1][:40])
-            if not any(map(text_numbers.is_value, cells)) and not re.search(r"\d\W*\d", cells[0]):
-                self._warn(f"Line {number} holds no number, and was passed over: {quoted}")
+            if self._is_remark(cells):
+                self._warn(f"Line {number} holds no reading, and was passed over: {quoted}")
                 continue
             values = [cells[at] for at in self._columns] if len(cells) == self._width else []
             if self._mark is None and any(re.search("[.,]", value) for value in values):
@@ -203,6 +203,12 @@ class TextDecoder:
             if not np.isfinite(rows[-1]).all():
                 self._warn(f"Line {number} is damaged, and counts as missing: {quoted}")
         return np.array(rows).reshape(-1, len(self._columns))
+
+    def _is_remark(self, cells: list[str]) -> bool:
+        """Whether a line is a message, such as "Image 12 done", and not a damaged row."""
+        if _begins_with_word(cells) and not self._is_labelled:
+            return True
+        return not any(map(text_numbers.is_value, cells)) and not re.search(r"\d\W*\d", cells[0])
 
     def _plain(self, lines: list[str]) -> Array | None:
         """Lines of nothing but plain numbers, which NumPy reads far faster."""
@@ -226,6 +232,12 @@ class TextDecoder:
             return text_numbers.parse(cell, self._mark or ".")
         except (ValueError, IndexError):
             return np.nan
+
+
+def _begins_with_word(cells: list[str]) -> bool:
+    word = re.match(r"\W*([^\W\d_]{3,})", cells[0])
+    # "INFO" would pass for an infinite value with a unit.
+    return word is not None and (word[1].lower() == "info" or not text_numbers.is_value(word[1]))
 
 
 def _lines(text: str, last: bool) -> tuple[list[str], str]:

@@ -6,10 +6,24 @@ from collections.abc import Callable
 import numpy as np
 
 from singlepixel.errors import Array
+from singlepixel.lab.runs import better_start
 from singlepixel.lab.samples import crossings
 from singlepixel.lab.triggers import MOST_LOST, SPARE
 
 Warn = Callable[[str], None]
+
+
+def is_shifted(readings: Array, white: Array) -> bool:
+    """Whether an image's readings match those of a `white` scene far better at another start."""
+    size = len(readings)
+    start = better_start(np.tile(readings, 2), white, np.array([0, size]))
+    return start is not None and start % size > 0
+
+
+def has_landmark(readings: Array) -> bool:
+    """Whether some step stands far above the others, as that of the all-on frame does."""
+    steps = np.abs(np.diff(readings, append=readings[0]))
+    return bool(steps.max() > 12 * np.median(steps))
 
 
 class Edges:
@@ -51,8 +65,6 @@ class Edges:
 
 class Grid:
     """Frames of a known `period`, counted from the sample `origin` and from each sync pulse."""
-
-    restored = ignored = 0
 
     def __init__(self, period: float, origin: float) -> None:
         self.period, self._origin, self._count = period, origin, 0

@@ -9,9 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from singlepixel.errors import Array, InputError, require_choice
-from singlepixel.lab.runs import better_start
-from singlepixel.live.edges import Warn
-from singlepixel.live.video import Previews, Video, gradient
+from singlepixel.live.edges import Warn, has_landmark, is_shifted
+from singlepixel.live.video import Video, gradient
 from singlepixel.patterns.patterns import Patterns
 from singlepixel.plots import grey_levels
 from singlepixel.result import Result
@@ -73,7 +72,7 @@ class Painter:
         """Replace the waiting job. A preview waits its turn, and only if it shows more."""
         with self._changed:
             if job.is_preview:
-                usable = self._previews.usable(len(job.readings), by_columns=job.by_columns)
+                usable = self._video.previews.usable(len(job.readings), by_columns=job.by_columns)
                 is_waiting = self._job is not None and not self._job.is_preview
                 if is_waiting or usable == self._previewed:
                     return
@@ -107,7 +106,6 @@ class Painter:
             if method == self._first or name not in Options.__annotations__
         }
         self._video = Video(self._patterns, method, **settings)
-        self._previews = Previews(self._patterns, method, **settings)
 
     def _run(self) -> None:
         while True:
@@ -133,7 +131,7 @@ class Painter:
     def _draw(self, job: Job) -> None:
         is_new, self._last = job is not self._last, job
         if job.is_preview:
-            result = self._previews(job.readings, by_columns=job.by_columns)
+            result = self._video.previews(job.readings, by_columns=job.by_columns)
         else:
             result = self._video.next(job.readings)
         if result is None:
@@ -157,16 +155,13 @@ class Painter:
                 "Some images' readings do not fit the patterns. They may be out of step (pass "
                 "--sync or --marker), of another order or coding, or too noisy."
             )
-        if readings.ndim == 1 and not np.iscomplexobj(readings) and np.isfinite(readings).all():
-            twice, size = np.tile(readings, 2), len(readings)
-            start = better_start(twice, self._white, np.array([0, size]))
-            steps = np.abs(np.diff(twice))
-            # In the dark, some step of the noise always matches best.
-            if start is not None and start % size and steps.max() > 12 * np.median(steps):
-                self._warn(
-                    "Some images do not begin with the first frame's signal, so the readings "
-                    "seem out of step. Pass --sync or --marker."
-                )
+        is_plain = readings.ndim == 1 and np.isrealobj(readings) and np.isfinite(readings).all()
+        # Without a landmark, as in the dark, some step of the noise always matches best.
+        if is_plain and has_landmark(readings) and is_shifted(readings, self._white):
+            self._warn(
+                "Some images do not begin with the first frame's signal, so the readings seem out "
+                "of step. Pass --sync or --marker."
+            )
 
 
 def _view(result: Result) -> dict[str, Any]:

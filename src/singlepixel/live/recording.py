@@ -11,15 +11,30 @@ from math import prod
 from pathlib import Path
 from typing import Any
 
-import h5py
 import numpy as np
 
 from singlepixel.errors import Array, InputError
+from singlepixel.files.readings import own_key, read_frequencies, read_readings
 from singlepixel.live.assembly import Piece
-from singlepixel.store import FilePath, atomic_write, require_writable
+from singlepixel.patterns.patterns import Patterns
+from singlepixel.store import FilePath, atomic_write, require_writable, write_hdf5
 
 _HEADER = 128  # bytes; NumPy pads a header to this for any shape that we write
 _COPIED_AT_ONCE = 2**20
+
+
+def read_mean_run(path: FilePath, patterns: Patterns, **reading: Any) -> Array:
+    """One dark or flat run: the mean of a file's runs, such as those of an earlier recording.
+
+    The keywords of `read_readings` are not applied to our own files, which are in order already.
+    """
+    readings = read_readings(path, patterns, **({} if own_key(path) else reading))
+    if (frequencies := read_frequencies(path)) is not None and len(frequencies) > 1:
+        raise InputError(
+            f"Expected one frequency in {path}, found {len(frequencies)}. Give `pulses` only the "
+            "--frequency of this run."
+        )
+    return readings.reshape(-1, *patterns.readings_shape).mean(axis=0)
 
 
 class _Journal:
@@ -126,15 +141,18 @@ class Recording:
                 f"Could not go on recording to {self.path}: {error.strerror}. Free some space."
             ) from error
 
-    def close(self) -> bool:
-        """Write the HDF5 file, and say whether there was anything to write."""
+    def close(self, by_columns: bool = False) -> bool:
+        """Write the HDF5 file, and say whether there was anything to write.
+
+        `by_columns` says that a scan came a column at a time.
+        """
         for journal in self._journals:
             journal.close()
         if self.count:
             try:
                 with atomic_write(self.path, overwrite=self._overwrite) as draft:
-                    self._convert(draft)
-            except (InputError, RuntimeError) as error:  # HDF5 raises the second on a full disk
+                    self._convert(draft, by_columns)
+            except InputError as error:
                 raise InputError(
                     f"{error} The {self._images} whole images stay in {self._names[0]}, which "
                     "`reconstruct` reads."
@@ -142,15 +160,16 @@ class Recording:
         self._delete()
         return bool(self.count)
 
-    def _convert(self, draft: Path) -> None:
+    def _convert(self, draft: Path, by_columns: bool) -> None:
         main, aside = self._journals
-        # Through a Python file, a full disk is an ordinary error, not a crash inside HDF5.
-        with draft.open("w+b") as raw, h5py.File(raw, "w") as file:
+        with write_hdf5(draft) as file:
             file["unfinished"] = self._unfinished
             if self._images:
                 main.copy(file.create_dataset("readings", (self._images, *self._shape), main.dtype))
             else:  # a run that stopped early, as `reconstruct --first` reads it
-                file["readings"] = file["unfinished"]
+                row = () if by_columns else self._shape[1:]
+                whole = len(self._unfinished) // prod(row)
+                file["readings"] = self._unfinished[: whole * prod(row)].reshape(whole, *row)
             if self._aside:
                 aside.copy(file.create_dataset("set_aside", (self._aside,), aside.dtype))
                 file["set_aside_runs"] = np.reshape(self._runs, (-1, 2))

@@ -14,7 +14,7 @@ try:
     from aiohttp import web
 except ImportError as error:
     raise InputError(
-        "The live page needs the extra `live`: pip install 'singlepixel[live]'."
+        'The live page needs the extra `live`. In your clone, run: pip install ".[live]"'
     ) from error
 
 USUAL_PORT = 8765

@@ -3,6 +3,7 @@
 import re
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import datetime
 from itertools import count
 from pathlib import Path
@@ -15,6 +16,7 @@ from singlepixel.errors import Array, InputError, positive_number
 from singlepixel.files import write_result
 from singlepixel.live.assembly import Assembler
 from singlepixel.live.channels import Channels, Wiring
+from singlepixel.live.edges import Counter
 from singlepixel.live.painter import Job, Painter
 from singlepixel.live.recording import Recording
 from singlepixel.live.sources import Block, Listener, Source
@@ -104,9 +106,11 @@ class Session:
         """Stop, and wait until the recording is whole. Raises what ended the run, if any."""
         patience = 3 if self.should_stop() or self.is_reading else None
         self._stop.set()
-        if self.is_reading:
-            self._thread.join()
-        self.painter.close(patience)
+        while self.is_reading:
+            with suppress(KeyboardInterrupt):  # a second Ctrl-C must not cut the recording short
+                time.sleep(0.01)
+        with suppress(KeyboardInterrupt):
+            self.painter.close(patience)
         if self._error is not None:
             raise self._error
 
@@ -148,7 +152,7 @@ class Session:
 
     def summary(self) -> dict[str, str]:
         """Facts for a person, by name."""
-        drawn, cutter = self.painter.drawn, self._channels.cutter
+        drawn, clock = self.painter.drawn, getattr(self._channels.cutter, "clock", None)
         facts = {
             "time": f"{self._seconds:.1f} s",
             "readings in": f"{self.readings}",
@@ -160,10 +164,9 @@ class Session:
             facts["set aside"] = (
                 f"{self.set_aside} readings of images that were cut short or gapped"
             )
-        if cutter and cutter.clock and self._wiring.trigger is not None:
+        if isinstance(clock, Counter):
             facts["trigger"] = (
-                f"{cutter.clock.restored} lost pulses restored, "
-                f"{cutter.clock.ignored} stray ones ignored"
+                f"{clock.restored} lost pulses restored, {clock.ignored} stray ones ignored"
             )
         notes = enumerate(self._notes.values(), 1)
         return facts | {f"note {number}": _counted(*note) for number, note in notes}
@@ -190,18 +193,17 @@ class Session:
                 self._add(*self._channels(None, last=True), time.monotonic())
             finally:
                 self._seconds = time.monotonic() - began
-                if self._recording and self._recording.close():
+                if self._recording and self._recording.close(self._assembler.by_columns):
                     self.written.append(self._recording.path)
         except BaseException as error:  # `close` raises it on the caller's thread
             self._error = error
             self._stop.set()
 
     def _take(self, block: Block) -> None:
-        if block.is_new:
-            self._add(*self._channels(None, last=True), block.arrived)
+        self._add(*self._channels(block.rows, last=block.is_last), block.arrived)
+        if block.is_last:
             self._add(np.empty(0), np.zeros(1, int), block.arrived)
             self._channels = Channels(self._wiring, self.patterns, self._warn)
-        self._add(*self._channels(block.rows), block.arrived)
 
     def _add(self, readings: Array, starts: Array, arrived: float) -> None:
         if not len(readings) and not len(starts):

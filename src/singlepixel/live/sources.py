@@ -23,18 +23,19 @@ from singlepixel.simulation import simulate
 _TICK = 0.01  # seconds between looks at a source that had nothing more
 _MOST_BYTES = 2**20
 _REWRITING = 0.5  # seconds for which a file may be shorter than it was
+_CATCHING_UP = 3  # seconds for which a backlog is still read after a stop
 _ORBIT = 8  # seconds that the bench's scene takes to go round
 
 
 class Block(NamedTuple):
     """Rows, and when by `time.monotonic` the last of them was there to be read.
 
-    With `is_new`, what came before has been replaced, and the rows start again.
+    With `is_last`, the source has been replaced, and its rows will start again.
     """
 
     rows: Rows | None
     arrived: float
-    is_new: bool = False
+    is_last: bool = False
 
 
 class Listener(NamedTuple):
@@ -83,6 +84,7 @@ class GrowingFile:
     def blocks(self, listener: Listener) -> Iterator[Block]:
         decode, position, tail = listener.decoder(self.form), 0, b""
         whole = time.monotonic()  # when the file last had all that was read from it
+        stopped = np.inf
         if not self.path.exists():
             listener.warn(f"Waiting for {self.path} to appear.")
         while True:
@@ -94,16 +96,19 @@ class GrowingFile:
                 data = None
             if data is not None and not data.startswith(tail):
                 listener.warn(f"{self.path} was replaced, so it is read again from its start.")
+                yield listener.rest(decode)._replace(is_last=True)
                 decode, position, tail = listener.decoder(self.form), 0, b""
-                yield Block(None, now, is_new=True)
                 continue
             if data := data and data[len(tail) :]:
                 position, tail = position + len(data), (tail + data[-256:])[-256:]
                 yield Block(decode(data), now)
-            if stopping:
-                break
             if not data or len(data) < _MOST_BYTES // 2:
+                if stopping:
+                    break
                 time.sleep(_TICK)
+            elif stopping and now > (stopped := min(stopped, now)) + _CATCHING_UP:
+                listener.warn(f"Only the first {position:,} bytes of {self.path} were read.")
+                break
         yield listener.rest(decode)
 
     def _read(self, position: int, warn: Warn) -> bytes | None:

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from singlepixel.api import Settings
 from singlepixel.errors import InputError, finite_array
 from singlepixel.live.assembly import Assembler
-from singlepixel.live.video import Previews, Video
+from singlepixel.live.video import Video
 from singlepixel.patterns.patterns import Patterns
 from singlepixel.result import Result
 
@@ -50,7 +50,6 @@ class Stream:
         **settings: Unpack[Settings],
     ) -> None:
         self._video = Video(patterns, method, **settings)
-        self._previews = Previews(patterns, method, **settings)
         self._assembler = Assembler(patterns, layout)
 
     @property
@@ -85,7 +84,8 @@ class Stream:
 
         `details["patterns"]` says how many patterns it used. It has no effect on later images.
         """
-        return self._previews(self._assembler.unfinished, by_columns=self._assembler.by_columns)
+        assembler = self._assembler
+        return self._video.previews(assembler.unfinished, by_columns=assembler.by_columns)
 
     def restart(self) -> None:
         """Drop the unfinished readings, so that the next one is the first of an image."""

@@ -19,6 +19,10 @@ _MEMORY = {
     "patch": "warm_start",
 }
 _CORRELATIONS = ("gi", "dgi", "ngi")
+_OF_THE_RIG = (
+    *("field", "correct", "saturation", "dark", "flat", "field_of_view"),
+    *("leakage", "blur", "back_and_forth", "backlash"),
+)
 
 
 class Video:
@@ -33,28 +37,25 @@ class Video:
     ) -> None:
         if method in _MEMORY and "model" not in settings:
             settings.setdefault(_MEMORY[method], True)
-        self.prepared, self.patterns, self.method = (
-            Prepared(patterns, method, **settings),
-            patterns,
-            method,
-        )
+        self._prepared, self._patterns = Prepared(patterns, method, **settings), patterns
+        self.previews = Previews(patterns, method, **settings)
         self._check, self._keeps_prior = check, settings.get("keep_prior", False)
         self._traits, self._age = np.zeros(0), OLDEST_PRIOR
 
     def next(self, readings: Array) -> Result:
         """The image of one set of readings, in which NaN is a missing one."""
         if not (self._check or self._keeps_prior):
-            return _solve(self.prepared, readings)
+            return _solve(self._prepared, readings)
         if self._age < OLDEST_PRIOR:
-            result = _solve(self.prepared, readings)
-            traits = _traits(result.image, readings, self.patterns)
+            result = _solve(self._prepared, readings)
+            traits = _traits(result.image, readings, self._patterns)
             if np.all((traits <= _CHANGED * self._traits) & (self._traits <= _CHANGED * traits)):
                 self._age += 1
                 return result
         if self._keeps_prior:
-            self.prepared = self.prepared.fresh()
-        result = _solve(self.prepared, readings, check=self._check)
-        self._traits, self._age = _traits(result.image, readings, self.patterns), 1
+            self._prepared = self._prepared.fresh()
+        result = _solve(self._prepared, readings, check=self._check)
+        self._traits, self._age = _traits(result.image, readings, self._patterns), 1
         return result
 
 
@@ -68,8 +69,7 @@ class Previews:
         self._patterns = patterns
         # Correlation needs no diagonalised matrix, which may be why it was chosen.
         self._method = method if method in _CORRELATIONS else "tv"
-        shared = ("field", "correct", "dark", "saturation")
-        self._settings = {name: settings[name] for name in shared if name in settings}
+        self._settings = {name: settings[name] for name in _OF_THE_RIG if name in settings}
         self._counts = np.unique(np.ceil(len(patterns) / 2 ** (np.arange(1, 64) / 2)).astype(int))
         self._prepared: dict[int, Prepared] = {}
         self._each = int(np.prod(patterns.readings_shape)) // len(patterns)
@@ -87,13 +87,22 @@ class Previews:
         if np.isnan(used).all():
             return None
         shape = self._patterns.readings_shape
-        if by_columns:  # columns that are yet to come stay black
+        seen = len(used) // shape[0] if by_columns else self._patterns.shape[1]
+        if by_columns:
             used = np.pad(used, (0, shape[0] * shape[1] - len(used))).reshape(shape, order="F")
         count = used.size // self._each
         if count not in self._prepared:
-            self._prepared[count] = Prepared(self._patterns[:count], self._method, **self._settings)
+            self._prepared[count] = self._prepare(self._patterns[:count])
         result = _solve(self._prepared[count], used.reshape(-1, *shape[1:]))
+        result.image[:, seen:] = 0  # columns that are yet to come stay black
         return replace(result, details=result.details | {"patterns": count})
+
+    def _prepare(self, first: Patterns) -> Prepared:
+        settings = dict(self._settings)
+        for name in ("dark", "flat"):
+            if np.shape(settings.get(name, 0)) == self._patterns.readings_shape:
+                settings[name] = settings[name][: first.frame_count]
+        return Prepared(first, self._method, **settings)
 
 
 def gradient(image: Array) -> Array:
