@@ -201,3 +201,20 @@ def test_the_command(job, monkeypatch, capsys):
     options = {"noise_std": 0.2, "correct": False, "nonnegative": True}
     whole = spx.reconstruct(job.readings, job.patterns, "tv", **options)
     assert np.allclose(np.load("cube.npy"), whole.image, atol=1e-5)
+
+
+def test_a_scans_gains_and_shifts_are_kept_and_told(tmp_path):
+    masks = spx.scan_masks((32, 32), 16)
+    scene = np.pad(np.exp(1j * np.ones((12, 12))), 10, constant_values=1)
+    faults = spx.ScanFaults(gain=0.05, phase=5, seed=0)
+    readings = np.array([spx.simulate(scene, masks), spx.simulate(scene, masks, faults=faults)])
+    np.save(tmp_path / "scans.npy", readings)
+    settings = {"margins": 5, "backlash": 0.5}
+    made = spx.reconstruct_stack(
+        tmp_path / "scans.npy", masks, tmp_path / "cube.h5", "inverse", chunk=1, **settings
+    )
+    whole = spx.reconstruct(readings, masks, "inverse", **settings)
+    told = spx.files.describe_result(whole)
+    assert (made.summary["masks"], made.summary["shifts"]) == (told["masks"], told["shifts"])
+    gains = spx.load(made.path).details["corrections"]["mask_gains"]
+    np.testing.assert_allclose(gains, whole.details["corrections"]["mask_gains"])

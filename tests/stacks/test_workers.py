@@ -1,6 +1,7 @@
 """Real processes, real kills and a real cluster on loopback give the file of one process."""
 
 import os
+import signal
 import socket
 import subprocess
 import sys
@@ -14,7 +15,7 @@ import pytest
 import singlepixel as spx
 from singlepixel.stacks import cluster
 from singlepixel.stacks.draft import Draft
-from singlepixel.stacks.workers import Helpers
+from singlepixel.stacks.workers import Helpers, heeding_ctrl_c
 
 # It has no `__main__` guard. It stands still after one chunk, so its helper does those that follow.
 SCRIPT = """
@@ -78,6 +79,20 @@ def test_a_helpers_failure_reaches_the_caller(start, error, message):
 
     with pytest.raises(error, match=message), Helpers(1, start) as helpers:
         helpers.run([methodcaller("pop")] * 4000, Slow())
+
+
+def test_ctrl_c_during_a_finaliser_is_not_lost():
+    class Interrupted:
+        def __del__(self):
+            raise KeyboardInterrupt
+
+    usual = signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job has none
+    try:
+        with pytest.raises(KeyboardInterrupt), heeding_ctrl_c():
+            Interrupted()
+            wait_until(lambda: False)
+    finally:
+        signal.signal(signal.SIGINT, usual)
 
 
 def test_a_cluster_that_loses_a_worker(job, alone, tmp_path_factory, monkeypatch):

@@ -27,8 +27,7 @@ def connect(address: str) -> Iterator[Any]:
     """Yield a client of the scheduler at this address."""
     if find_spec("distributed") is None:
         raise InputError(
-            "A scheduler needs Dask, which is not installed. Install the `cluster` extra: "
-            'pip install "dask[distributed]".'
+            'A scheduler needs the `cluster` extra. In your clone, run: pip install ".[cluster]"'
         )
     dask = import_module("dask")
     try:

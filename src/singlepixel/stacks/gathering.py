@@ -22,8 +22,8 @@ def gather(
 ) -> tuple[Result, dict[str, str]]:
     """Copy the records into an open HDF5 `file`, if there is one, a chunk at a time.
 
-    Returns an outline of the result, which has only the arrays with one number for each image,
-    and its description. `image` stands in for the images, with their shape and type.
+    Returns an outline of the result, which has only the arrays with one number for each image
+    or mask, and its description. `image` stands in for the images, with their shape and type.
     """
     batch = image.shape[:-2]
     counts: Counter[str] = Counter()
@@ -43,9 +43,11 @@ def gather(
             rest = values.shape[len(batch) :]
             if name.removeprefix(_CORRECTIONS) in ("dropped", "saturated"):
                 faults[name.removeprefix(_CORRECTIONS)] += int(np.count_nonzero(values))
-            if not rest:
+            if not rest or name.startswith(f"{_CORRECTIONS}mask_"):
                 if name not in small:
-                    small[name] = np.zeros(batch, values.dtype)
+                    small[name] = np.zeros(batch + rest, values.dtype)
+                # Gains are real in a chunk whose scans needed no phase corrected.
+                small[name] = small[name].astype(np.result_type(small[name], values), copy=False)
                 small[name][records[path]] = values
             elif file is not None:
                 if name not in large:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from hashlib import sha256
 from importlib.metadata import version
 from typing import Any
@@ -56,7 +57,14 @@ def fingerprint(*values: Any) -> str:
             for own in value:
                 yield from parts(own)
         elif hasattr(value, "__dict__"):
-            yield from parts((type(value).__name__, vars(value)))
+            # What an object has cached depends on what it was used for before.
+            kind = type(value)
+            held = {
+                name: own
+                for name, own in vars(value).items()
+                if not isinstance(getattr(kind, name, None), cached_property)
+            }
+            yield from parts((kind.__name__, held))
         else:
             yield f"{value!r},".encode()
 

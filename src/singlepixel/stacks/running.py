@@ -9,13 +9,11 @@ from math import prod
 from pathlib import Path
 from typing import Any, Unpack
 
-import h5py
 import numpy as np
-import psutil
 
 from singlepixel.api import Settings
 from singlepixel.compute import THREADS
-from singlepixel.errors import InputError, whole_number
+from singlepixel.errors import InputError, free_memory, whole_number
 from singlepixel.files.results import write_fields
 from singlepixel.files.writing import check_outputs
 from singlepixel.patterns.matrix import MatrixOperator
@@ -29,8 +27,8 @@ from singlepixel.stacks.gathering import gather
 from singlepixel.stacks.job import ChunkSolver, Job
 from singlepixel.stacks.source import Chunk, Source, open_source, read_bands
 from singlepixel.stacks.survey import survey
-from singlepixel.stacks.workers import Helpers
-from singlepixel.store import FilePath
+from singlepixel.stacks.workers import Helpers, heeding_ctrl_c
+from singlepixel.store import FilePath, write_hdf5
 
 
 @dataclass(frozen=True)
@@ -116,7 +114,7 @@ def reconstruct_stack(
         _usual_workers(job) if workers is None else whole_number(workers, "workers", high=1024)
     )
 
-    with draft.claim():
+    with heeding_ctrl_c(), draft.claim():
         stack = open_source(
             path, shown, job.patterns, draft.scratch, key=key, layout=layout, reference=reference
         )
@@ -145,7 +143,7 @@ def reconstruct_stack(
                 helpers.run(calls, solver)
 
         image = np.broadcast_to(np.zeros((), draft.restore()), shape)
-        with nullcontext() if draft.is_npy else h5py.File(draft.file, "r+") as file:
+        with nullcontext() if draft.is_npy else write_hdf5(draft.file, "r+") as file:
             records = {draft.record(keys[own.start]): own.where for own in chunks}
             outline, summary = gather(records, image, method, file)
             if file is not None:
@@ -179,6 +177,8 @@ def _job(patterns: Patterns, method: str, settings: dict[str, Any], wants_noise:
     if stored or settings.get("noise") == "gaussian":
         del settings["noise"]
     for name in ("noise_std", "dark", "flat"):
+        if np.shape(settings.get(name, 0)) == (1, *patterns.readings_shape):  # a batch of one
+            settings[name] = settings[name][0]
         if (shape := np.shape(settings.get(name, 0))) not in ((), patterns.readings_shape):
             raise InputError(
                 f"Expected one {name} for the whole stack, a number or of shape "
@@ -193,7 +193,7 @@ def _usual_workers(job: Job) -> int:
     operator = job.patterns.operator
     matrix = operator.matrix.nbytes if isinstance(operator, MatrixOperator) else 0
     each = 4e8 + 1000 * operator.pixels + 30 * matrix
-    room = int(psutil.virtual_memory().available / each)
+    room = int(free_memory() / each)
     return 1 if "device" in job.settings else max(min(THREADS, room), 1)
 
 

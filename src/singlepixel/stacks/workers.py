@@ -4,14 +4,15 @@ Threads would wait for the GIL. `multiprocessing` would run the user's script ag
 and its helpers outlive a parent that is killed. These end when their input is closed.
 """
 
+import _thread
 import os
 import pickle
 import subprocess
 import sys
 import threading
 from collections import deque
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from queue import SimpleQueue
 from typing import IO, Any, Self
 
@@ -24,6 +25,25 @@ _PROGRAM = (
     "import signal, sys; signal.signal(signal.SIGINT, signal.SIG_IGN); sys.path[:] = sys.argv[1:]; "
     f"from {__name__} import serve; serve()"
 )
+
+
+@contextmanager
+def heeding_ctrl_c() -> Iterator[None]:
+    """Repeat a Ctrl-C that Python drops because it came during a finaliser, as h5py's often do."""
+    usual = sys.unraisablehook
+
+    def hook(dropped: Any) -> None:
+        if isinstance(dropped.exc_value, KeyboardInterrupt):
+            # A moment later, or it would be raised in this hook and be dropped again.
+            threading.Timer(0.02, _thread.interrupt_main).start()
+        else:
+            usual(dropped)
+
+    sys.unraisablehook = hook
+    try:
+        yield
+    finally:
+        sys.unraisablehook = usual
 
 
 class Helpers:
