@@ -5,8 +5,9 @@ from hypothesis import strategies as st
 
 import singlepixel as spx
 from singlepixel.live.assembly import Assembler
-from singlepixel.live.channels import Channels, Wiring
+from singlepixel.live.channels import Channels
 from singlepixel.live.decoding import Rows
+from singlepixel.live.wiring import Wiring
 
 PATTERNS = spx.hadamard(16, 100)
 FRAMES = PATTERNS.frame_count

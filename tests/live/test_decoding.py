@@ -5,8 +5,9 @@ from hypothesis import strategies as st
 
 import singlepixel as spx
 from singlepixel.files import TextFormat
-from singlepixel.live.channels import Channels, Wiring
+from singlepixel.live.channels import Channels
 from singlepixel.live.decoding import BinaryDecoder, Format, TextDecoder
+from singlepixel.live.wiring import Wiring
 
 PATTERNS = spx.hadamard(8, 30)
 VALUES = np.random.default_rng(0).normal(50, 20, 120).round(4)

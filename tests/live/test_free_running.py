@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 
 import singlepixel as spx
-from singlepixel.live.channels import Channels, Wiring
+from singlepixel.live.channels import Channels
 from singlepixel.live.decoding import Rows
+from singlepixel.live.wiring import Wiring
 
 SCENE = spx.scenes.letters(32)
 KINDS = {

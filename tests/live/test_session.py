@@ -12,10 +12,10 @@ import pytest
 import singlepixel as spx
 from singlepixel.cli import main
 from singlepixel.live import video
-from singlepixel.live.channels import Wiring
 from singlepixel.live.decoding import Format
 from singlepixel.live.session import Session
 from singlepixel.live.sources import GrowingFile, Pipe, SimulatedBench
+from singlepixel.live.wiring import Wiring
 
 pytest.importorskip("aiohttp")
 

@@ -78,12 +78,12 @@ def live(
     """
     import webbrowser
 
-    from singlepixel.live.channels import Wiring
     from singlepixel.live.decoding import Format
     from singlepixel.live.recording import read_mean_run
     from singlepixel.live.server import serve
     from singlepixel.live.session import Session, dated_name
     from singlepixel.live.sources import GrowingFile, Pipe, SimulatedBench, Source
+    from singlepixel.live.wiring import Wiring
     from singlepixel.patterns.storage import load_patterns
 
     if (follow is not None) + stdin + bench != 1:

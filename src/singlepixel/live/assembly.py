@@ -33,10 +33,6 @@ class Assembler:
         """In the order of arrival. Later readings never overwrite these."""
         return self._values[: self._count]
 
-    def arranged(self, flat: Array) -> Array:
-        """An image's readings in the shape that `reconstruct` takes."""
-        return flat.reshape(self.shape, order="F" if self.by_columns else "C")
-
     def add(self, readings: Array, starts: Iterable[int] = ()) -> list[Piece]:
         """What these flat readings finish. An image begins at each of the indices `starts`."""
         if np.iscomplexobj(readings):
@@ -50,7 +46,8 @@ class Assembler:
                 self._values[self._count : self._count + len(head)] = head
                 self._count += len(head)
                 if self._count == self.size:
-                    pieces.append(Piece(self.arranged(self._take()), True))
+                    image = self._take().reshape(self.shape, order="F" if self.by_columns else "C")
+                    pieces.append(Piece(image, True))
         return pieces
 
     def _take(self) -> Array:

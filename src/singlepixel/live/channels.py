@@ -1,80 +1,21 @@
 """Which columns of a source are what, and the way from its rows to readings."""
 
-from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
-from math import prod
 
 import numpy as np
 
 from singlepixel.errors import Array, InputError
-from singlepixel.files.layouts import _is_clock, column_number, counts_rows
+from singlepixel.files.layouts import SHORTEST_CLOCK, _is_clock, column_number, counts_rows
 from singlepixel.files.lock_in import _heading, _joined
 from singlepixel.files.readings import _positive_first
 from singlepixel.live.cutting import Cutter
 from singlepixel.live.decoding import Rows
 from singlepixel.live.edges import Edges, Warn
 from singlepixel.live.free_running import FreeCutter
+from singlepixel.live.wiring import Wiring
 from singlepixel.patterns.patterns import Patterns
 
-Column = int | str
 _POINTS = 1500  # of the signal, kept for the page
-
-
-@dataclass(frozen=True, kw_only=True)
-class Wiring:
-    """What a source's rows mean. With `trace`, a `trigger` or a `period` they are raw samples.
-
-    Attributes
-    ----------
-    columns : sequence of int or str
-        Those with readings, by heading or number from 0. By default, all but clocks.
-    trace : bool
-        Alone, it has the frames found in the signal itself.
-    trigger : int or str, optional
-        A column with one pulse a frame.
-    period : float, optional
-        The exact samples a frame, where there is no trigger.
-    sync : int or str, optional
-        A column that goes high where an image begins.
-    marker : str, optional
-        A line of text, or a number in place of a reading, that comes just before an image.
-    layout : {"frames-last", "transposed"}, optional
-        Whether a scan comes a mask at a time, or a column at a time.
-    edge, window, invert
-        As in `segment`.
-    """
-
-    columns: Sequence[Column] = ()
-    trace: bool = False
-    trigger: Column | None = None
-    period: float | None = None
-    sync: Column | None = None
-    marker: str | None = None
-    layout: str | None = None
-    edge: str = "rising"
-    window: tuple[float, float] | None = None
-    invert: bool | None = None
-
-    def __post_init__(self) -> None:
-        if self.trigger is not None and self.period is not None:
-            raise InputError("Expected --trigger or --period, found both. A trigger is the safer.")
-        if not self.has_clock and (self.window or self.edge != "rising"):
-            raise InputError("Expected --trigger or --period with --window and --edge.")
-        if self.invert and not self.is_raw:
-            raise InputError("Expected --trace, --trigger or --period with --invert.")
-
-    @property
-    def is_raw(self) -> bool:
-        return self.trace or self.has_clock
-
-    @property
-    def has_sync(self) -> bool:
-        return self.sync is not None or self.marker is not None
-
-    @property
-    def has_clock(self) -> bool:
-        return self.trigger is not None or self.period is not None
 
 
 class Channels:
@@ -89,18 +30,8 @@ class Channels:
         self._marker: float | None = None
         with suppress(ValueError):
             self._marker = float(wiring.marker or "")
-        self.cutter: Cutter | FreeCutter | None = None
-        if wiring.has_clock:
-            self.cutter = Cutter(
-                prod(patterns.readings_shape),
-                warn,
-                period=wiring.period,
-                edge=wiring.edge,
-                window=wiring.window,
-                invert=wiring.invert,
-            )
-        elif wiring.trace:
-            self.cutter = FreeCutter(patterns, warn, has_sync=wiring.has_sync, invert=wiring.invert)
+        kind = Cutter if wiring.has_clock else FreeCutter
+        self.cutter = kind(patterns, wiring, warn) if wiring.is_raw else None
 
     def __call__(self, rows: Rows | None, *, last: bool = False) -> tuple[Array, Array]:
         """Flat readings, NaN where one is missing, and the indices at which an image begins."""
@@ -126,8 +57,8 @@ class Channels:
             return readings, starts * values.shape[1]
         if np.iscomplexobj(readings):
             raise InputError("Expected real raw samples, found complex ones. Pass one --column.")
-        trigger = None if self._trigger is None else table[:, self._trigger]
-        return self.cutter(readings, trigger, starts if self._wiring.has_sync else None, last=last)
+        trigger = np.empty(0) if self._trigger is None else table[:, self._trigger]
+        return self.cutter(readings, trigger, starts, last=last)
 
     def _check_numbers(self, numbers: Array) -> None:
         """Rows that are numbered show a lost one. Their count may start again."""
@@ -171,7 +102,7 @@ class Channels:
         shape, steps = self._patterns.readings_shape, self._patterns.coding.frames_per_pattern
         self._counting = [
             at
-            for at in range(width if len(table) >= 16 else 0)
+            for at in range(width if len(table) >= SHORTEST_CLOCK else 0)
             if at not in columns and counts_rows(table[:32, at])
         ]
         if not columns:

@@ -1,52 +1,32 @@
 """Cut raw samples into readings as they come."""
 
+from math import prod
+
 import numpy as np
 
-from singlepixel.errors import Array, InputError, positive_number, require_choice
+from singlepixel.errors import Array
 from singlepixel.lab.clock import Slots
 from singlepixel.lab.period import SHORTEST_PERIOD
 from singlepixel.lab.samples import moments
-from singlepixel.lab.triggers import EDGES, MOST_LOST, local_period
+from singlepixel.lab.triggers import MOST_LOST, local_period
 from singlepixel.lab.windows import Windows, find_windows
 from singlepixel.live.edges import Counter, Edges, Grid, Warn
+from singlepixel.live.wiring import LONGEST_PERIOD, Wiring
+from singlepixel.patterns.patterns import Patterns
 
 _LEARNT_FROM = 128  # frames
-_MOST_HELD = 2**22  # samples, while the frames are being looked for
+_MOST_HELD = 8 * LONGEST_PERIOD  # samples, while the frames are being looked for
 _GAPS_AVERAGED = 32
 
 
 class Cutter:
     """Learns the period and the settled part of a frame from the first frames, as `segment` would.
 
-    Parameters
-    ----------
-    frames : int
-        Of one image.
-    warn : callable
-        Is given each doubt as a sentence.
-    period : float, optional
-        The exact samples a frame, where there is no trigger.
-    edge, window, invert
-        As in `segment`.
+    It needs a trigger or a known period. `warn` is given each doubt as a sentence.
     """
 
-    def __init__(
-        self,
-        frames: int,
-        warn: Warn,
-        *,
-        period: float | None = None,
-        edge: str = "rising",
-        window: tuple[float, float] | None = None,
-        invert: bool | None = None,
-    ) -> None:
-        require_choice(edge, "edge", EDGES)
-        if period is not None and not 1 <= positive_number(period, "period") <= _MOST_HELD / 8:
-            raise InputError(f"Expected 1 to {_MOST_HELD // 8} samples a frame, found {period}.")
-        if window is not None and not 0 <= window[0] < window[1] <= 2:
-            raise InputError(f"Expected a window such as 0.3 0.9, in frames, found {window}.")
-        self._frames, self._warn, self._period = frames, warn, period
-        self._edge, self._window, self._invert = edge, window, invert
+    def __init__(self, patterns: Patterns, wiring: Wiring, warn: Warn) -> None:
+        self._frames, self._wiring, self._warn = prod(patterns.readings_shape), wiring, warn
         self.clock: Counter | Grid | None = None
         self._windows, self._trigger = Windows((0, 1), None, False), Edges()
         self._offset = 0  # the number of the first sample held
@@ -59,77 +39,75 @@ class Cutter:
         return self.clock.period if self.clock else None
 
     def __call__(
-        self, signal: Array, trigger: Array | None, syncs: Array | None, *, last: bool = False
+        self, signal: Array, trigger: Array, syncs: Array, *, last: bool = False
     ) -> tuple[Array, Array]:
         """The readings that these samples finish, and the indices of those that begin an image.
 
-        `syncs` are indices into the samples, or None without a sync marker. With `last`, no more
-        samples will come.
+        `trigger` is empty where there is none, and `syncs` are indices into the samples. With
+        `last`, no more samples will come.
         """
         first = self._offset + len(self._signal)
         self._signal = np.concatenate([self._signal, signal])
-        end = self._offset + len(self._signal)
-        marks = np.empty(0) if syncs is None else syncs + first
+        end, syncs = first + len(signal), syncs + first
         if self.clock is None:
-            self._syncs = marks = np.concatenate([self._syncs, marks])
-            if trigger is not None:
-                self._pulses = np.concatenate(
-                    [self._pulses, np.nan_to_num(trigger, posinf=0, neginf=0)]
-                )
-            pulses = self._learn(trigger is not None, syncs is not None, last)
+            self._syncs = syncs = np.concatenate([self._syncs, syncs])
+            self._pulses = np.r_[self._pulses, np.nan_to_num(trigger, posinf=0, neginf=0)]
+            pulses = self._learn(last)
             if self.clock is None:
                 return np.empty(0), np.empty(0, int)
         else:
-            pulses = np.empty(0) if trigger is None else self._edges(trigger) + first
-        starts, firsts = self.clock(pulses, marks, end)
+            pulses = self._edges(trigger) + first
+        starts, firsts = self.clock(pulses, syncs, end)
         self._starts = np.concatenate([self._starts, starts])
         self._firsts = np.concatenate([self._firsts, firsts])
         return self._measure(self.clock.period, end, last)
 
     def _edges(self, trigger: Array) -> Array:
-        rising, falling = self._trigger(trigger)
-        return {"rising": rising, "falling": falling}.get(self._edge, np.union1d(rising, falling))
+        (rising, falling), edge = self._trigger(trigger), self._wiring.edge
+        if edge == "both":
+            return np.union1d(rising, falling)
+        return rising if edge == "rising" else falling
 
-    def _learn(self, has_trigger: bool, has_sync: bool, last: bool) -> Array:
+    def _learn(self, last: bool) -> Array:
         """Set the clock and the windows, if enough frames are held. Returns the pulses so far."""
-        is_full = len(self._signal) >= _MOST_HELD
-        wanted = 3 if last or is_full else max(min(self._frames, _LEARNT_FROM), 3)
-        if has_trigger:
-            starts = pulses = self._first_pulses(wanted)
-        else:
-            assert self._period is not None
-            begin = self._syncs[:1] - self._offset if has_sync else np.zeros(1)
-            pulses = np.empty(0)
-            starts = (begin[:, None] + self._period * np.arange(_LEARNT_FROM)).ravel()
-            starts = starts[starts + self._period <= len(self._signal) + 0.5]
-        starts = starts[: max(min(self._frames, _LEARNT_FROM), 3)]
-        if len(starts) < wanted:
-            if is_full or (last and len(self._signal)):
-                lacking = "trigger pulses" if has_trigger else "frames after a sync marker"
-                self._warn(f"Found no {lacking} in {len(self._signal):,} samples.")
+        wiring, held = self._wiring, len(self._signal)
+        is_full, enough = held >= _MOST_HELD, max(min(self._frames, _LEARNT_FROM), 3)
+        wanted = 3 if last or is_full else enough
+        starts = pulses = self._first_pulses(wanted)
+        if wiring.period:
+            begin = self._syncs[:1] - self._offset if wiring.has_sync else np.zeros(1)
+            starts = (begin[:, None] + wiring.period * np.arange(enough)).ravel()
+            starts = starts[starts + wiring.period <= held + 0.5]
+        if len(starts := starts[:enough]) < wanted:
+            if is_full or (last and held):
+                lacking = "frames after a sync marker" if wiring.period else "trigger pulses"
+                self._warn(f"Found no {lacking} in {held:,} samples.")
             if is_full:
-                self._forget(self._offset + len(self._signal) - _MOST_HELD // 2)
+                self._forget(self._offset + held - _MOST_HELD // 2)
             return pulses
-        if has_trigger:
-            period = np.median(local_period(starts))
-            ratios = np.diff(starts) / period
-            is_steady = bool(np.mean(np.abs(ratios - ratios.round()) < 0.15 + 1 / period) > 0.9)
-            period = period if is_steady else np.quantile(np.diff(starts), 0.02)
-            self.clock = Counter(float(period), self._frames, self._warn, is_steady=is_steady)
-            if not is_steady and not has_sync:
-                self._warn("The trigger is uneven, so a lost pulse cannot be seen. Pass --sync.")
-        else:
-            assert self._period is not None
-            self.clock = Grid(self._period, self._offset + starts[0])
-        lengths = np.full(len(starts), self.clock.period)
-        self._windows = Windows(self._window or (0, 1), None, bool(self._invert))
-        if self._window is None and self.clock.period >= SHORTEST_PERIOD:
-            # The last frame's samples may not all be here yet.
-            slots = Slots(starts[:-1], lengths[:-1], np.ones(len(starts) - 1, bool))
+        self.clock = (
+            Grid(wiring.period, self._offset + starts[0])
+            if wiring.period
+            else self._counter(starts)
+        )
+        self._windows = Windows(wiring.window or (0, 1), None, bool(wiring.invert))
+        if wiring.window is None and self.clock.period >= SHORTEST_PERIOD:
+            count = len(starts) - 1  # the last frame's samples may not all be here yet
+            slots = Slots(starts[:-1], np.full(count, self.clock.period), np.ones(count, bool))
             signal = np.nan_to_num(self._signal[: int(starts[-1]) + 1])
-            self._windows = find_windows(signal, slots, self._invert)
+            self._windows = find_windows(signal, slots, wiring.invert)
         self._pulses = self._syncs = np.empty(0)
         return pulses + self._offset
+
+    def _counter(self, pulses: Array) -> Counter:
+        period = np.median(local_period(pulses))
+        ratios = np.diff(pulses) / period
+        is_steady = bool(np.mean(np.abs(ratios - ratios.round()) < 0.15 + 1 / period) > 0.9)
+        if not is_steady:
+            period = np.quantile(np.diff(pulses), 0.02)
+            if not self._wiring.has_sync:
+                self._warn("The trigger is uneven, so a lost pulse cannot be seen. Pass --sync.")
+        return Counter(float(period), self._frames, self._warn, is_steady=is_steady)
 
     def _first_pulses(self, wanted: int) -> Array:
         """The pulses in the samples held; none if the trigger shows only noise so far."""
@@ -153,7 +131,7 @@ class Cutter:
             return np.empty(0)
         # A recording that the first pulse started holds that pulse without its edge.
         is_high = trigger[0] > (low + high) / 2
-        began_in_pulse = {"rising": is_high, "falling": not is_high}.get(self._edge, True)
+        began_in_pulse = {"rising": is_high, "falling": not is_high}.get(self._wiring.edge, True)
         return np.r_[0, pulses] if began_in_pulse and abs(pulses[0] - usual) <= 1.5 else pulses
 
     def _measure(self, period: float, end: int, last: bool) -> tuple[Array, Array]:

@@ -8,6 +8,7 @@ import numpy as np
 from singlepixel.errors import Array, InputError
 from singlepixel.lab.segmentation import Segmented, TraceWarning, segment
 from singlepixel.live.edges import Warn, has_landmark, is_shifted
+from singlepixel.live.wiring import Wiring
 from singlepixel.patterns.patterns import Patterns
 
 _MOST_HELD = 2**24  # samples
@@ -21,29 +22,27 @@ _EXPECTED_DOUBTS = ("Frames go on beside", "Frames were found outside")
 class FreeCutter:
     """Gives `segment` the samples since the last image, each time that they may hold another."""
 
-    def __init__(
-        self, patterns: Patterns, warn: Warn, *, has_sync: bool, invert: bool | None = None
-    ) -> None:
+    def __init__(self, patterns: Patterns, wiring: Wiring, warn: Warn) -> None:
         if patterns.kind == "scan":
             raise InputError("Expected --trigger or --period for the raw samples of a scan.")
         self._white = patterns.forward(np.ones(patterns.shape)).real
-        if not has_sync and not has_landmark(self._white):
+        if not wiring.has_sync and not has_landmark(self._white):
             raise InputError(
                 "Expected patterns with an all-on frame, which shows where an image begins, found "
                 "none. Pass --sync or --trigger, or cut the finished trace with `segment`."
             )
-        self._patterns, self._warn, self._has_sync, self._invert = patterns, warn, has_sync, invert
+        self._patterns, self._warn = patterns, warn
+        self._has_sync, self._invert = wiring.has_sync, wiring.invert
         self.period: float | None = None
         self._blocks: list[Array] = []
         self._held, self._due, self._syncs = 0, 0.0, np.empty(0, int)
         self._used = 0  # samples held that belong to the last image
 
     def __call__(
-        self, signal: Array, trigger: Array | None, syncs: Array | None, *, last: bool = False
+        self, signal: Array, trigger: Array, syncs: Array, *, last: bool = False
     ) -> tuple[Array, Array]:
         """As `Cutter`: flat readings, and the indices of those that begin an image."""
-        if syncs is not None:
-            self._syncs = np.r_[self._syncs, syncs + self._held]
+        self._syncs = np.r_[self._syncs, syncs + self._held]
         self._blocks.append(signal)
         self._held += len(signal)
         runs, frames = [], self._patterns.frame_count

@@ -15,11 +15,12 @@ import numpy as np
 from singlepixel.errors import Array, InputError, positive_number
 from singlepixel.files import write_result
 from singlepixel.live.assembly import Assembler
-from singlepixel.live.channels import Channels, Wiring
+from singlepixel.live.channels import Channels
 from singlepixel.live.edges import Counter
 from singlepixel.live.painter import Job, Painter
 from singlepixel.live.recording import Recording
 from singlepixel.live.sources import Block, Listener, Source
+from singlepixel.live.wiring import Wiring
 from singlepixel.patterns.patterns import Patterns
 from singlepixel.store import FilePath
 
@@ -66,7 +67,7 @@ class Session:
         report: Callable[[str], None] | None = None,
         **settings: Any,
     ) -> None:
-        self._source, self.patterns, self._wiring = source, patterns, wiring or Wiring()
+        self._source, self._patterns, self._wiring = source, patterns, wiring or Wiring()
         self._duration = np.inf if duration is None else positive_number(duration, "the duration")
         self._output, self._overwrite, self._report = output, overwrite, report
         self._notes: dict[str, tuple[str, int]] = {}
@@ -86,7 +87,7 @@ class Session:
 
     def start(self) -> None:
         if self._output is not None:
-            shape = self.patterns.readings_shape
+            shape = self._assembler.shape
             self._recording = Recording(self._output, shape, overwrite=self._overwrite)
         self._thread.start()
 
@@ -161,9 +162,7 @@ class Session:
             "pictures": f"{drawn} drawn, {self.images - drawn} skipped",
         }
         if self.set_aside:
-            facts["set aside"] = (
-                f"{self.set_aside} readings of images that were cut short or gapped"
-            )
+            facts["set aside"] = f"{self.set_aside} readings of short or gapped images"
         if isinstance(clock, Counter):
             facts["trigger"] = (
                 f"{clock.restored} lost pulses restored, {clock.ignored} stray ones ignored"
@@ -203,7 +202,7 @@ class Session:
         self._add(*self._channels(block.rows, last=block.is_last), block.arrived)
         if block.is_last:
             self._add(np.empty(0), np.zeros(1, int), block.arrived)
-            self._channels = Channels(self._wiring, self.patterns, self._warn)
+            self._channels = Channels(self._wiring, self._patterns, self._warn)
 
     def _add(self, readings: Array, starts: Array, arrived: float) -> None:
         if not len(readings) and not len(starts):
