@@ -1,5 +1,6 @@
 """Stacks larger than memory, from file to file, on all cores or on a Dask cluster."""
 
-from singlepixel.stacks.running import Stack, reconstruct_stack
+import lazy_loader
 
-__all__ = ["Stack", "reconstruct_stack"]
+# Dask's threads import these modules at the same time, which fails if the package imports them.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

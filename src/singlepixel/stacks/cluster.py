@@ -63,7 +63,7 @@ def solve_on_cluster(
                 finished.add(future)
             future = next(finished)
             yield sent.pop(future), future.result()
-    except (distributed.KilledWorker, CancelledError, ImportError, OSError) as error:
+    except (distributed.KilledWorker, CancelledError, ImportError, OSError, RuntimeError) as error:
         raise InputError(
             f"The cluster did not finish a chunk ({error}). Check that the scheduler and its "
             "workers run, with singlepixel and enough memory, and run this again; it resumes."

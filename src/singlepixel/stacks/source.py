@@ -17,7 +17,7 @@ from singlepixel.files.layouts import only_layout
 from singlepixel.files.readings import LAYOUTS, own_key, read_frequencies, read_readings
 from singlepixel.patterns.patterns import Patterns
 from singlepixel.stacks.stored import Index, Stored
-from singlepixel.store import stored_content
+from singlepixel.store import stored_content, write_hdf5
 
 LARGEST_LOADED = 2**21  # values; smaller files go through `read_readings`, with all its layouts
 
@@ -94,7 +94,11 @@ def open_source(
         largest = max((entry.size for entry in entries.values()), default=0)
         if largest > max(LARGEST_LOADED, 4 * prod(patterns.readings_shape)):
             shape = choose_entry(path, "readings", name, None, suits).shape
-            alike = [own for own, entry in entries.items() if entry.shape == shape]
+            alike = [
+                own
+                for own, entry in entries.items()
+                if entry.shape == shape and entry.dtype.kind in NUMERIC_KINDS
+            ]
             names = {"readings": _named(name or alike[0], alike, path, shape)}
             if names["readings"] == "readings":  # as `write_readings` stores them
                 names |= {own: own for own in ("noise_std", "reference") if own in entries}
@@ -119,7 +123,7 @@ def open_source(
         "noise_std": read_noise(path, patterns, first=first),
         "reference": read_reference(path, patterns, reference, first=first, key=key, layout=layout),
     }
-    with h5py.File(scratch, "w") as file:
+    with write_hdf5(scratch) as file:
         for role, values in loaded.items():
             if values is not None:
                 file[role] = _spread(values, readings.shape, role, path)

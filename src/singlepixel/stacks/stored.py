@@ -14,6 +14,7 @@ from numpy.lib import format as npy
 
 from singlepixel.errors import Array
 from singlepixel.files.arrays import reading
+from singlepixel.store import write_hdf5
 
 Index = tuple[slice, ...]
 
@@ -39,7 +40,7 @@ class Stored:
         with _dataset(self.path, self.name) as packed:
             if not packed.compression:
                 return self
-            with h5py.File(scratch, "a") as file:
+            with write_hdf5(scratch, "r+" if scratch.exists() else "w") as file:
                 name = str(len(file))
                 plain = file.create_dataset(name, packed.shape, packed.dtype, chunks=packed.chunks)
                 for block in packed.iter_chunks():

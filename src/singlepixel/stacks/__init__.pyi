@@ -1,0 +1,2 @@
+from .running import Stack as Stack
+from .running import reconstruct_stack as reconstruct_stack
