@@ -99,6 +99,8 @@ def test_row_numbers_show_a_lost_row_and_are_no_readings():
     assert "from 9 to 11" in read("".join(lines[:70] + lines[71:]).encode())[2][0]
     with pytest.raises(spx.InputError, match="row numbers"):
         read(("frame\n" + rows("{n}\n")).encode())
+    with pytest.raises(spx.InputError, match="only times"):
+        read(("time,signal\n" + rows("{t},\n")).encode())
 
 
 def test_complex_readings():

@@ -99,6 +99,7 @@ def test_a_cluster_that_loses_a_worker(job, alone, tmp_path_factory, monkeypatch
     distributed = pytest.importorskip("distributed")
     monkeypatch.chdir(tmp_path_factory.mktemp("elsewhere"))
     options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 2}
+    options["scheduler_kwargs"] = {"dashboard_address": "127.0.0.1:0"}  # for its status pages
     with (
         distributed.LocalCluster(n_workers=2, local_directory=".", **options) as workers,
         distributed.Client(workers, set_as_default=False) as client,

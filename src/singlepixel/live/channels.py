@@ -109,8 +109,11 @@ class Channels:
             columns = [at for at in range(width) if at not in (self._trigger, self._sync)]
             if len(columns) not in (1, *shape):
                 columns = [at for at in columns if not self._is_clock(rows, at)] or columns
-            if headings and columns == self._counting:
-                raise InputError(f"Expected readings, found only row numbers in {headings[0]!r}.")
+            if headings and len(columns) == 1 and _is_even_ramp(table[:32, columns[0]]):
+                raise InputError(
+                    f"Expected readings, found only times or row numbers in "
+                    f"{headings[columns[0]]!r}. Check what the writer saves, or pass --column."
+                )
         names = tuple(headings[at] for at in columns) if headings else ()
         self._roles = [_heading(name) for name in names]
         count, is_told = len(columns), bool(wiring.columns)
@@ -138,3 +141,8 @@ class Channels:
                 )
             self.layout = "frames-last" if count == shape[1] else "transposed"
         self._columns = columns
+
+
+def _is_even_ramp(series: Array) -> bool:
+    steps = np.diff(series.real)
+    return len(series) >= SHORTEST_CLOCK and steps[0] > 0 and np.allclose(steps, steps[0], atol=0)
