@@ -22,6 +22,7 @@ from singlepixel.simulation import simulate
 
 _TICK = 0.01  # seconds between looks at a source that had nothing more
 _MOST_BYTES = 2**20
+_TAIL = 4096  # bytes read again to see a replacement; photon counts may end in many zeros
 _REWRITING = 0.5  # seconds for which a file may be shorter than it was
 _CATCHING_UP = 3  # seconds for which a backlog is still read after a stop
 _ORBIT = 8  # seconds that the bench's scene takes to go round
@@ -100,7 +101,7 @@ class GrowingFile:
                 decode, position, tail = listener.decoder(self.form), 0, b""
                 continue
             if data := data and data[len(tail) :]:
-                position, tail = position + len(data), (tail + data[-256:])[-256:]
+                position, tail = position + len(data), (tail + data[-_TAIL:])[-_TAIL:]
                 yield Block(decode(data), now)
             if not data or len(data) < _MOST_BYTES // 2:
                 if stopping:
@@ -189,6 +190,8 @@ class SimulatedBench:
 
     def __post_init__(self) -> None:
         positive_number(self.rate, "the rate")
+        if (scene := finite_array(self.scene, "the scene")).ndim != 2:
+            raise InputError(f"Expected one scene for the bench, found shape {scene.shape}.")
         self._image(0)
 
     def blocks(self, listener: Listener) -> Iterator[Block]:
@@ -210,13 +213,10 @@ class SimulatedBench:
                 time.sleep(_TICK)
 
     def _image(self, number: int) -> Array:
-        scene = finite_array(self.scene, "the scene")
-        if scene.ndim != 2:
-            raise InputError(f"Expected one scene for the bench, found shape {scene.shape}.")
         seconds = number * np.prod(self.patterns.readings_shape) / self.rate
         turn = np.exp(2j * np.pi * seconds / _ORBIT) - 1
-        shift = np.rint(np.array([turn.imag, turn.real]) * scene.shape / 16).astype(int)
-        scene = np.roll(scene, shift, (0, 1))
+        shift = np.rint(np.array([turn.imag, turn.real]) * self.scene.shape / 16).astype(int)
+        scene = np.roll(self.scene, shift, (0, 1))
         seen = scene.shape[0] if self.patterns.kind == "scan" else scene.size
         noise = 0.01 * seen**0.5 * np.abs(scene).max()
         if not self.trace:
