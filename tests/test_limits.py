@@ -178,11 +178,7 @@ def refusals(tmp_path_factory):
     return json.loads(done.stdout)
 
 
-LATE = pytest.mark.xfail(reason="the matrix is built before the method's memory is checked")
-NAMES = [pytest.param(n, marks=[LATE] * n.startswith(("bsbl's", "omp's", "sl0's"))) for n in LIMITS]
-
-
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", LIMITS)
 def test_a_limit_refuses_before_it_allocates(refusals, name):
     for said, peak in refusals[name]:
         assert said.startswith("InputError")

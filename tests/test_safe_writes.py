@@ -114,18 +114,9 @@ def outcomes(*names):
     return json.loads(done.stdout)
 
 
-@pytest.mark.parametrize("name", RESULTS + READINGS + OTHERS)
+@pytest.mark.parametrize("name", RESULTS + READINGS + OTHERS + STACKS)
 def test_a_full_disk_or_a_kill_leaves_the_earlier_file_whole(name):
-    check(name, outcomes(*RESULTS, *READINGS, *OTHERS)[name])
-
-
-@pytest.mark.xfail(reason="stacks write through HDF5's own driver, which a full disk crashes")
-def test_and_so_it_does_with_stacks():
-    for name, facts in outcomes(*STACKS).items():
-        check(name, facts)
-
-
-def check(name, facts):
+    facts = outcomes(*RESULTS, *READINGS, *OTHERS, *STACKS)[name]
     for message in facts["messages"]:
         assert message.startswith("InputError: Could not write")
         assert name in message

@@ -91,6 +91,38 @@ def test_a_faultless_scan_is_left_alone(name, noise):
         assert not found["back_and_forth"]
 
 
+@pytest.mark.parametrize("name", ["slits", "chart", "letters"])
+def test_the_shape_of_an_object_on_black_is_not_taken_for_gains(name):
+    faults, masks = spx.ScanFaults(gain=0.02, phase=3), spx.design_scan_masks((50, 70), 20)
+    readings = spx.simulate(
+        spx.scenes.named(name, (50, 70)), masks, faults=faults, snr_db=45, seed=0
+    )
+    found = spx.reconstruct(readings, masks, "inverse", fit_rig=True).details["corrections"]
+    assert np.std(found["mask_gains"] / faults.gains(20)) < 1.2 * np.std(faults.gains(20))
+
+
+@pytest.mark.parametrize("name", ["points", "slits"])
+def test_the_default_masks_resolve_single_rows(name):
+    scene = spx.scenes.named(name, (48, 64))
+    readings = spx.simulate(scene, MASKS, noise_std=0.01, seed=0)
+    assert snr(scene, spx.reconstruct(readings, MASKS).image) > 35
+
+
+def test_the_gain_of_a_pair_of_flips_is_the_fall_in_expected_error():
+    from singlepixel.design.flips import Goal
+    from singlepixel.design.priors import smooth_bands
+    from singlepixel.design.self_checking import _Gains
+
+    goal, masks = Goal(*smooth_bands((48, 64)), 0.01), MASKS.frames()
+    steps = 1 - 2 * masks[:, 7]
+    saved = _Gains(goal, 0.0, masks, np.array([7]))(np.arange(20), steps[None])[0]
+    for pair in ([3, 3], [2, 11], [19, 0]):
+        changed = masks.copy()
+        changed[pair, 7] += steps[pair]
+        assert saved[*pair] == pytest.approx(goal.error(masks) - goal.error(changed), rel=1e-4)
+    assert np.linalg.matrix_rank(masks) == 19
+
+
 def test_given_faults_serve_any_method_and_move_the_missing_readings():
     scene, masks = (
         field(3, (12, 40)),

@@ -7,13 +7,14 @@ from numpy.typing import ArrayLike
 from scipy.linalg import qr
 
 from singlepixel.compute import one_blas_thread
+from singlepixel.design.bands import even_bands, on_bands
 from singlepixel.design.coherence import incoherent_matrix
 from singlepixel.design.flips import Goal, flip_bits
 from singlepixel.design.images import checked_images
 from singlepixel.design.limits import checked_size
 from singlepixel.design.mdf import design_mdf, random_start, threshold_patterns
 from singlepixel.design.priors import column_bands, fit_prior, smooth_bands, smooth_covariance
-from singlepixel.design.self_checking import cells, on_cells, self_checking
+from singlepixel.design.self_checking import self_checking
 from singlepixel.errors import Array, InputError, positive_number, require_choice, whole_number
 from singlepixel.patterns.families import hadamard
 from singlepixel.patterns.matrix import RIGS
@@ -149,21 +150,24 @@ def design_scan_masks(
         goal = _goal(*column_bands(images), noise_std)
         parts = np.concatenate([images.real, images.imag]) if np.iscomplexobj(images) else images
         prior = fit_prior(parts.mT.reshape(-1, height, 1), len(images))
+    bands = even_bands(height, height // smallest)
+    goal = on_bands(goal, bands) if smallest > 1 else goal
     with one_blas_thread(height <= 512):
         if ideal_rig or error < 1e-6:
-            family, masks = "least-error masks", _for_ideal_rig(goal, count, smallest, seed)
+            family, masks = "least-error masks", _for_ideal_rig(goal, count, seed)
         else:
-            family, masks = "self-checking masks", self_checking(goal, count, error, smallest, seed)
-    return replace(Patterns.from_scan_masks(masks, width, rig=rig), family=family, prior=prior)
+            family, masks = "self-checking masks", self_checking(goal, count, error, seed)
+    return replace(
+        Patterns.from_scan_masks(masks @ bands, width, rig=rig), family=family, prior=prior
+    )
 
 
-def _for_ideal_rig(goal: Goal, count: int, smallest: int, seed: int | None) -> Array:
-    bands = cells(goal, goal.moments.shape[1] // smallest, smallest)
-    goal = on_cells(goal, bands) if smallest > 1 else goal
-    starts = [_striped(len(bands), count)]
-    if count <= len(bands):
+def _for_ideal_rig(goal: Goal, count: int, seed: int | None) -> Array:
+    length = goal.moments.shape[1]
+    starts = [_striped(length, count)]
+    if count <= length:
         starts.insert(0, _leading_signs(np.tensordot(goal.shares, goal.moments, 1), count, seed))
-    return min((flip_bits(goal, start, 12) for start in starts), key=goal.error) @ bands
+    return min((flip_bits(goal, start, 12) for start in starts), key=goal.error)
 
 
 def _goal(moments: Array, shares: Array, noise_std: float | None) -> Goal:

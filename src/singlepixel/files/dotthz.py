@@ -55,7 +55,7 @@ def dotthz_file(path: FilePath | IO[bytes], mode: str = "r") -> Any:
         from pydotthz import DotthzFile
     except ImportError as error:
         raise InputError(
-            "dotTHz files need the thz extra. Install it: pip install 'singlepixel[thz]'."
+            'dotTHz files need the thz extra. In a clone, run: pip install ".[thz]".'
         ) from error
     return DotthzFile(path, mode)
 

@@ -3,7 +3,6 @@
 from pathlib import Path
 
 import numpy as np
-import tifffile
 from PIL import Image, ImageSequence
 
 from singlepixel.errors import Array, InputError
@@ -73,6 +72,8 @@ def _picture(path: Path) -> Entry:
 
 
 def _tiff(path: Path) -> Entry:
+    import tifffile
+
     with tifffile.TiffFile(path) as file:
         # Each page points to the next. tifffile would drop those past a cut, or follow a loop.
         if (pointer := file.pages.next_page_offset) is not None:

@@ -6,8 +6,7 @@ from typing import Any
 
 import h5py
 import numpy as np
-from scipy.io import loadmat, whosmat
-from scipy.sparse import issparse
+import scipy  # its parts load when they are first used
 
 from singlepixel.errors import Array
 from singlepixel.files.entry import Entry
@@ -21,7 +20,7 @@ def mat_entries(path: Path) -> dict[str, Entry]:
     if h5py.is_hdf5(path):
         return hdf5_entries(path)
     entries: dict[str, Entry] = {}
-    for name, shape, kind in whosmat(str(path)):
+    for name, shape, kind in scipy.io.whosmat(str(path)):
         if kind in ("struct", "cell"):
             # Their headers say nothing of what is inside.
             entries |= _members(name, _variable(path, name))
@@ -32,11 +31,11 @@ def mat_entries(path: Path) -> dict[str, Entry]:
 
 
 def _variable(path: Path, name: str) -> Any:
-    return loadmat(str(path), variable_names=[name])[name]
+    return scipy.io.loadmat(str(path), variable_names=[name])[name]
 
 
 def _dense(value: Any) -> Array:
-    return dense(value) if issparse(value) else value
+    return dense(value) if scipy.sparse.issparse(value) else value
 
 
 def _load(path: Path, name: str) -> Array:
@@ -53,6 +52,6 @@ def _members(name: str, value: Any) -> dict[str, Entry]:
         stem = name if value.size == 1 else f"{name}/{number}"
         parts = {f"{stem}/{field}": item[field] for field in value.dtype.names or ()}
         for inner, part in (parts or {stem: item}).items():
-            if isinstance(part, np.ndarray) or issparse(part):
+            if isinstance(part, np.ndarray) or scipy.sparse.issparse(part):
                 entries |= _members(inner, part)
     return entries

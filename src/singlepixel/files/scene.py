@@ -78,7 +78,7 @@ def read_scene(
         return _resized(only_layout(scenes, path, values.shape), size)
     raise InputError(
         f"Expected a scene of {size[0]}×{size[1]} in {path}, found shape {values.shape}. "
-        "Pass --resize, or make patterns of the scene's size."
+        "Make the two sizes match; `simulate` does so with --resize."
     )
 
 

@@ -85,7 +85,8 @@ def describe_result(result: Result, *, noise: bool = True) -> dict[str, str]:
         lines["warning"] = (
             f"The readings{f' of {failed} of the images' if batch else ''} do not fit the "
             "patterns, so do not trust the picture. The order or the coding may be wrong, or "
-            "the readings too few or too noisy. `singlepixel diagnose` tries other conventions."
+            "the readings too few or too noisy. `singlepixel diagnose` tries other conventions. "
+            "A scan may need --fit-rig, and a field of view may be too small."
         )
     return lines
 

@@ -168,8 +168,6 @@ def _filled(lines: list[str], skip_rows: int) -> dict[int, str]:
 
 
 def _split(lines: dict[int, str], decimal: str | None) -> tuple[list[_Row], str]:
-    from clevercsv import Detector
-
     sample, heading = _sample(list(lines.values()))
     if decimal is None:
         inside = text_numbers.commas_are_decimal(sample, heading)
@@ -179,9 +177,13 @@ def _split(lines: dict[int, str], decimal: str | None) -> tuple[list[_Row], str]
     # Numbers hold commas and spaces, so those separate cells only where nothing else could.
     choices = [mark for mark in ";\t|" if mark in excerpt]
     choices = choices or ["," if "," in excerpt and not inside else " "]
-    dialect = Detector().detect(excerpt, delimiters=choices)
-    # A table of one column has no dialect, and any separator leaves its rows whole.
-    separator = (dialect and dialect.delimiter) or choices[0]
+    separator = choices[0]
+    if len(choices) > 1:
+        from clevercsv import Detector
+
+        dialect = Detector().detect(excerpt, delimiters=choices)
+        # A table of one column has no dialect, and any separator leaves its rows whole.
+        separator = (dialect and dialect.delimiter) or separator
     return [_Row(number, _cells(line, separator)) for number, line in lines.items()], separator
 
 

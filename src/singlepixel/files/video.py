@@ -8,7 +8,6 @@ from tempfile import TemporaryFile
 from typing import Any
 
 import numpy as np
-import tifffile
 from PIL import GifImagePlugin, Image
 
 from singlepixel.errors import Array, InputError, positive_number
@@ -26,6 +25,8 @@ _SHADES = 128  # of a complex image's 256 colours, half are greys and half are p
 
 def write_tiff(path: Path, view: View) -> None:
     """Write 32-bit floats, with the bands and the pitch. A complex image takes two pages."""
+
+    import tifffile
 
     def pages() -> Iterator[bytes]:
         for image in map(view.turn, _counted(view, "Writing images")):
@@ -146,7 +147,7 @@ def _write_mp4(
         import imageio_ffmpeg
     except ImportError as error:
         raise InputError(
-            "MP4 needs the video extra: pip install 'singlepixel[video]'. GIF and TIFF need none."
+            'MP4 needs the video extra, and GIF does not. In a clone, run: pip install ".[video]".'
         ) from error
 
     command = [

@@ -49,7 +49,11 @@ class Plan:
         self._noise = data.noise
         if not data.noise_is_certain:
             ceiling = 1.5 * pair_noise(data.readings, data.system.patterns)[0]
-            self._noise = np.minimum([prior.noise for prior in self.priors], ceiling)
+            fitted = np.array([prior.noise for prior in self.priors])
+            if data.system.operator.kind == "scan":  # two estimates that agree beat either
+                agree = (fitted < data.noise) & (data.noise < 1.4 * fitted)
+                fitted = np.where(agree, np.sqrt(fitted) * np.sqrt(data.noise), fitted)
+            self._noise = np.minimum(fitted, ceiling)
         whole = np.ones(len(self.priors))
         self._trained = data.system.patterns.prior is not None
         self._start = (
@@ -127,11 +131,11 @@ class Plan:
             parts = folds.split(data.with_noise(self._noise))
             left = folds.errors(data, [self._blend(part)[0] for part in parts])
         detail = folds.detail(data)
-        self.trust = {
-            "r2": r_squared(left, detail),
-        }
+        self.trust = {"r2": r_squared(left, detail)}
         if detail[0].size >= 24:  # fewer cannot tell a poor prediction from none
             self.trust["fits"] = verdict(left, detail)
+            if data.system.field_of_view is not None:  # light from outside it spoils predictions
+                self.trust["fits"] &= self.trust["r2"] > -0.2
         if not data.noise_is_certain:
             # Held-back readings carry the full noise, so it is no larger than their error.
             ceiling = np.sqrt(np.mean(np.abs(left.reshape(len(left), -1)) ** 2, axis=1))

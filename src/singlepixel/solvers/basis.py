@@ -5,7 +5,7 @@ from functools import lru_cache, reduce
 import numpy as np
 from numpy.typing import ArrayLike
 
-from singlepixel.errors import Array, InputError, finite_array, require_choice
+from singlepixel.errors import Array, InputError, finite_array, require_choice, require_memory
 from singlepixel.patterns.matrix import DenseOperator, MatrixModes, MatrixOperator
 from singlepixel.patterns.operator import Operator
 from singlepixel.solvers.cosine import cosine_basis
@@ -24,6 +24,9 @@ def operator_matrix(operator: Operator, method: str) -> Array:
             f"`{method}` needs the patterns as a matrix, of at most {MAX_ENTRIES:,} entries; these "
             f"have {operator.count * operator.pixels:,}. Use the default method, or `tv`."
         )
+    # For the matrix, its modes and the method's atoms, before any of them is built.
+    size = 120.0 * operator.count * operator.pixels
+    require_memory(size, f"`{method}`", "Use the default method, or `tv`.")
     return operator.rows().reshape(operator.count, -1).astype(float)
 
 

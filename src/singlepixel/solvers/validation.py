@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+from scipy.linalg import qr
 
 from singlepixel.errors import Array
 from singlepixel.patterns.cyclic import CyclicOperator
@@ -34,9 +35,35 @@ def _coarseness(operator: Operator) -> Array:
     return detail * (detail > 1e-20 * power[:, 0, 0])
 
 
+def _spare(system: System) -> Array:
+    """Of an incomplete measurement: repeated patterns, and masks that are sums of the others.
+
+    With these in, any method would predict a reading that is held back.
+    """
+    operator = system.operator
+    if operator.kind != "scan":
+        if len(system.measured) >= min(operator.count, operator.pixels):
+            return np.zeros(0, int)
+        marks = operator.forward(np.random.default_rng(0).random(operator.shape))
+        used = (
+            np.arange(operator.count) if system.weights is None else np.flatnonzero(system.weights)
+        )
+        first = np.unique(
+            np.round(marks[used] / np.abs(marks).max(initial=1e-300), 13), return_index=True
+        )[1]
+        return np.delete(used, first)
+    weights = system.separable.weights
+    used = np.arange(operator.count) if weights is None else np.flatnonzero(weights[:, 0])
+    triangle, order = qr(operator.rows()[used].T, mode="r", pivoting=True)
+    sizes = np.abs(triangle.diagonal())
+    rank = np.count_nonzero(sizes > 1e-9 * sizes.max(initial=0))
+    return used[order[rank:]] if rank < operator.shape[0] else used[:0]
+
+
 def _ranked(system: System) -> tuple[Array, bool]:
     """The patterns that may be held back, coarse to fine, and whether they differ much in that."""
     coarseness = _coarseness(system.operator)
+    coarseness[system.derived(_spare)] = 0
     if system.weights is not None:
         coarseness *= system.weights.reshape(len(coarseness), -1).any(axis=1)
     ranked = np.argsort(-coarseness, kind="stable")[: np.count_nonzero(coarseness)]
@@ -80,7 +107,7 @@ class Folds:
         self.systems = []
         for own in self._sets:
             without = weights.copy()
-            without[held[own]] = 0
+            without[held[own]] = without[system.derived(_spare)] = 0
             self.systems.append(system.reweighted(without))
         self._probes = [operator.take(held[own]) for own in self._sets]
         self._flat = operator.forward(np.ones(operator.shape))
@@ -182,6 +209,9 @@ def verdict(errors: Array, detail: Array) -> Array:
     factors = _evened(detail)
     products = _flat((detail - errors) * factors) * _flat(detail * factors)
     score = products.sum(axis=1) / (np.linalg.norm(products, axis=1) + 1e-300)
+    sizes = np.abs(_flat(detail))
+    # A clean, simple scene reads zero through most patterns, which leaves nothing to predict.
+    score[np.count_nonzero(sizes > 1e-9 * sizes.max(axis=1, keepdims=True), axis=1) < 12] = np.inf
     if detail.ndim == 3:  # one lucky mask would count once for each column, so ask for more
         return (score > 1.5) & (r_squared(errors, detail) > 0.3)
     return (score > 3) | ((score > 1.5) & (r_squared(errors, detail) > 0.2))

@@ -47,6 +47,9 @@ class Linearised:
         self._unknown, self._scale = unknown, prior.scale
         cost = _Cost(prior, system, _PRECISION * np.mean(np.abs(readings) ** 2) ** 0.5)
         self._readings, self.filling = cost.filled(readings / prior.scale, unknown)
+        rich = _richness(readings, prior.noise)
+        narrowing = {"gain": rich, "phase": rich**0.7}
+        self._widest = {kind: own * narrowing.get(kind, 1) for kind, own in _WIDEST.items()}
         centred, odd = np.eye(count) - 1 / count, np.arange(count)[:, None] % 2
         alike = odd == odd.T  # what masks of one direction share is backlash, not jitter
         # How each kind's numbers become each mask's log gain, and then its shift.
@@ -90,14 +93,14 @@ class Linearised:
 
     def best_variances(self, target: Array, kinds: Collection[str]) -> dict[str, float]:
         """By MacKay's fixed point: the faults' power over the number that the readings settle."""
-        variances = {kind: _WIDEST[kind] ** 2 / 9 for kind in kinds}
+        variances = {kind: self._widest[kind] ** 2 / 9 for kind in kinds}
         for _ in range(3 if kinds else 0):
             _, mean, covariance = self.posterior(target, variances)
             settled = np.einsum("ij,ji->i", covariance, self.curvature)
             for kind in kinds:
                 own = self._kinds == kind
                 best = np.sum(mean[own] ** 2) / max(settled[own].sum(), 1e-9)
-                variances[kind] = min(best, _WIDEST[kind] ** 2)
+                variances[kind] = min(best, self._widest[kind] ** 2)
         return variances
 
     def support(self, kind: str, target: Array, variances: dict[str, float]) -> float:
@@ -114,6 +117,16 @@ class Linearised:
         products = estimates.T @ self.curvature[own][:, own] @ estimates
         apart = products[np.triu_indices(_STRETCHES, 2)]
         return float(apart.sum() / (np.linalg.norm(apart) + 1e-300))
+
+
+def _richness(readings: Array, noise: float) -> float:
+    """The readings' rank above the noise, as a share of the most that it could be.
+
+    The prior takes each frequency along the scan for a new draw of a column. A scene of few
+    different columns is not that, and its shape would be taken for the masks' errors.
+    """
+    sizes = np.linalg.svd(readings, compute_uv=False)
+    return float(np.mean(sizes > max(1.3 * noise * np.sqrt(readings.shape).sum(), 3e-3 * sizes[0])))
 
 
 class _Cost:
