@@ -185,7 +185,7 @@ def test_the_measured_trace(data):
     (path,) = (data / "light_sensor_trace").glob("*.csv")
     cut = segment(spx.files.read_trace(path, 0).signal, spx.hadamard((32, 32), order="walsh"))
     assert cut.readings.shape == (2048,)
-    assert trace_correlation(data, cut.readings) >= 0.8
+    assert trace_correlation(data, cut.readings) >= 0.84
 
 
 def test_light_that_lags_a_narrow_trigger():

@@ -14,6 +14,7 @@ from singlepixel.lab.samples import block_means
 _BLOCK_FRAMES = 8
 _WIDTHS = (3, 9, 27, 81)  # of the smoothing, in blocks
 _LOCKED, _PRECISE = 10, 100  # signal-to-noise power ratios
+_MOST_SEARCHED = 2**19  # points of spectra, over all the drifts that are tried
 
 
 @dataclass(frozen=True)
@@ -49,10 +50,7 @@ def follow_clock(signal: Array, line: Line) -> Slots:
     """Slots over the whole trace, at the drifting phase of `line`."""
     phasors, block = _demodulate(signal, line)
     count = np.arange(len(phasors))
-    # The line's frequency is known only to a bin, which is too coarse for long averages.
-    spectrum = np.abs(fft(phasors, next_fast_len(2 * len(phasors))))
-    steady = 2 * np.pi * fftfreq(len(spectrum))[spectrum.argmax()] * count
-    phase, quality = _lock(phasors, steady)
+    phase, quality = _lock(phasors, _even_drift(phasors))
     if np.mean(quality >= _PRECISE) < 0.98:
         rival = _lock(phasors, np.cumsum(_turns(phasors)))
         if np.log1p(rival[1]).mean() > 1.02 * np.log1p(quality).mean():
@@ -66,6 +64,24 @@ def follow_clock(signal: Array, line: Line) -> Slots:
     edges = edges[(edges > -2 * line.period) & (edges < len(signal) + 2 * line.period)]
     seen = locked[np.clip(edges[:-1] / block, 0, len(locked) - 1).astype(int)]
     return Slots(edges[:-1], np.diff(edges), seen)
+
+
+def _even_drift(phasors: Array) -> Array:
+    """The parabola of phase along which the phasors add up best.
+
+    The line's frequency is known only to a bin, and may drift: too coarse for long averages.
+    """
+    count, size = np.arange(len(phasors)), next_fast_len(4 * len(phasors))
+    # Bends a radian apart at the ends. Long traces get few, and leave more drift to `_turns`.
+    most = int(min(len(count) / 4, _MOST_SEARCHED / size / 2))
+    bow, best = (2 * count / len(count) - 1) ** 2, (0.0, 0.0 * count)
+    noise = np.sum(np.abs(np.diff(phasors)) ** 2) / 2  # its power in a bin
+    for bend in range(-most, most + 1):
+        spectrum = np.abs(fft(phasors * np.exp(-1j * bend * bow), size))
+        # A steady clock is likelier, so a bend must earn its place.
+        if (height := spectrum.max() ** 2 - (5 * noise if bend else 0)) > best[0]:
+            best = height, bend * bow + 2 * np.pi * fftfreq(size)[spectrum.argmax()] * count
+    return best[1]
 
 
 def _turns(phasors: Array) -> Array:
@@ -149,6 +165,9 @@ def _adaptive_mean(phasors: Array) -> tuple[Array, Array]:
     for width in _WIDTHS:
         mean = _smooth(phasors, width)
         ratio = np.abs(mean) ** 2 / np.maximum(noise, _smooth(power, width)) * 1.5 * width
-        better = (quality < _PRECISE) & (ratio > quality)
+        # A longer mean that points elsewhere has smoothed a real turn away.
+        turn = np.angle(mean * best.conj())
+        agrees = (quality < 2 * _LOCKED) | (turn**2 * quality < 4)
+        better = (quality < _PRECISE) & (ratio > quality) & agrees
         best, quality = np.where(better, mean, best), np.where(better, ratio, quality)
     return best, quality

@@ -1,39 +1,75 @@
 """Where, among the slots of a trace, each run of the patterns starts."""
 
+from itertools import pairwise
+
 import numpy as np
 from scipy.fft import irfft, next_fast_len, rfft
 from scipy.ndimage import maximum_filter1d
 
 from singlepixel.errors import Array, InputError, whole_number
+from singlepixel.lab.alignment import check_steps, has_dark_end, sharpest_start
 from singlepixel.lab.clock import Slots
+from singlepixel.lab.doubts import (
+    HOLE,
+    NO_STEPS,
+    UNCLEAR,
+    equal_twos,
+    misfit,
+    unlike_runs,
+    unseen_clock,
+    unused,
+)
+from singlepixel.lab.windows import Windows
+from singlepixel.patterns.patterns import Patterns
 
 _SLOT_COST = 0.1  # of leaving one active slot out of a run, against a perfect match of 1
-_HOLE = 17
 _LONGEST_SEARCH = 2**18
 
 
 def free_runs(
-    light: Array, slots: Slots, expected: Array, *, has_gaps: bool
+    signal: Array,
+    light: Array,
+    slots: Slots,
+    windows: Windows,
+    expected: Array,
+    patterns: Patterns | None,
 ) -> tuple[Array, list[str]]:
     """The first slot of each whole run in a trace without a trigger, and any doubts."""
-    active = active_slots(light, expected, 0 if has_gaps else None)
-    starts, doubts = find_runs(light, active, expected)
-    used = _used(starts, len(expected), len(light))
+    frames, has_gaps = len(expected), windows.dark is not None
+    active = _active_slots(light, expected, 0 if has_gaps else None)
+    starts, doubts = _find_runs(light, active, expected)
+    if not has_gaps:
+        shown = starts[:, None] + np.arange(frames)
+        stepping, slipped = check_steps(signal, slots, windows.lit, shown)
+        starts = starts[stepping] if stepping.any() else starts
+        if not stepping.any() or slipped[stepping].any():
+            doubts.append(NO_STEPS)
+    if _is_unipolar(expected) and expected.max() < 1.5 * expected.mean():  # no all-on frame
+        starts, doubts = _slid(light, starts, frames, patterns, doubts)
+    used = _used(starts, frames, len(light))
+    runs = light[starts[:, None] + np.arange(frames)]
     # Without gaps, long stretches of light beside a run are as likely stray light as frames.
-    if has_gaps or np.count_nonzero(active & ~used) < _HOLE:
-        doubts += _unused(active, used, slots, last_is_lit=expected[-1] > 0.2 * expected.max())
+    if has_gaps or np.count_nonzero(active & ~used) < HOLE:
+        doubts += unused(active, used, slots, last_is_lit=expected[-1] > 0.2 * expected.max())
     if _is_unipolar(expected) and not doubts:
-        doubts += _misfit(light, active & ~used, starts, expected, slots)
-    steps = np.abs(np.diff(light[starts[0] : starts[0] + len(expected)]))
-    smaller, larger = sorted((steps[::2].mean(), steps[1::2].mean() if len(steps) > 1 else 0))
-    if smaller < 0.05 * larger:
-        doubts.append("Readings come in equal twos, so the period may be twice as long: --period.")
-    if (unseen := 1 - slots.seen[used].mean()) > 0.1:
-        doubts.append(
-            f"The clock could not be seen in {unseen:.0%} of the frames, and was carried on at a "
-            "steady rate. A trigger, or black between frames, would show it."
-        )
-    return starts, doubts
+        doubts += misfit(light, active & ~used, starts, frames, slots)
+    doubts = doubts or unlike_runs(runs, has_gaps=has_gaps)
+    return starts, doubts + equal_twos(runs[0]) + unseen_clock(slots.seen[used])
+
+
+def _slid(
+    light: Array, starts: Array, frames: int, patterns: Patterns | None, doubts: list[str]
+) -> tuple[Array, list[str]]:
+    """Runs whose ends are dark, moved to where the patterns explain them, or else doubted."""
+    loops = np.split(starts.copy(), np.flatnonzero(np.diff(starts) > frames) + 1)
+    for loop in loops:
+        if has_dark_end(light, loop[0], loop[-1] + frames):
+            start = sharpest_start(light, loop[0], patterns) if patterns else None
+            if start is None or start + len(loop) * frames > len(light):
+                return starts, doubts if UNCLEAR in doubts else [*doubts, UNCLEAR]
+            loop += start - loop[0]
+            doubts = [doubt for doubt in doubts if doubt != UNCLEAR or len(loops) > 1]
+    return np.concatenate(loops), doubts
 
 
 def triggered_runs(light: Array, slots: Slots, expected: Array) -> tuple[Array, list[str]]:
@@ -45,9 +81,9 @@ def triggered_runs(light: Array, slots: Slots, expected: Array) -> tuple[Array, 
     elif np.ptp(pulses) + 1 == frames:
         starts = pulses[:1]
     else:
-        starts, doubts = find_runs(light, slots.seen, expected)
+        starts, doubts = _find_runs(light, slots.seen, expected)
         used = _used(starts, frames, len(light))
-        return starts, doubts + _unused(slots.seen, used, slots, last_is_lit=True)
+        return starts, doubts + unused(slots.seen, used, slots, last_is_lit=True)
     if (better := better_start(light, expected, starts)) is not None:
         return starts, [
             f"The signal looks as if the first frame came at pulse {better - starts[0]}, "
@@ -60,7 +96,7 @@ def better_start(light: Array, expected: Array, starts: Array) -> int | None:
     """The slot at which a run seems to start, if it matches far better than all of `starts`."""
     if np.ptp(expected) <= 0.2 * expected.max():
         return None
-    match = step_match(light, expected)
+    match = _step_match(light, expected)
     return int(match.argmax()) if match[starts].max() < 0.5 * match.max() else None
 
 
@@ -75,29 +111,7 @@ def given_run(middles: Array, start: int, frames: int) -> Array:
     return first
 
 
-def lit_gaps(lit: Array, dark: Array) -> list[str]:
-    """A doubt if what were taken for black gaps change as widely as the frames do."""
-    frames, gaps = (np.abs(np.diff(each)).mean() for each in (lit, dark))
-    if gaps < 0.5 * frames or frames < 0.1 * (lit.max() - min(lit.min(), dark.min())):
-        return []
-    return [
-        "The gaps between frames are not black, so they may be frames, and the period misjudged. "
-        "Check the plot, and pass --period if so."
-    ]
-
-
-def slipped_pairs(readings: Array) -> list[str]:
-    """A doubt if the pairs of any run in (runs, frames) go out of step."""
-    for run in readings:
-        if (slip := _first_slip(run)) is not None:
-            return [
-                f"Pairs are out of step from about frame {slip}: a frame was lost or shown twice. "
-                f"Record again, or reconstruct with --first {slip // 2}."
-            ]
-    return []
-
-
-def active_slots(light: Array, expected: Array, dark: float | None) -> Array:
+def _active_slots(light: Array, expected: Array, dark: float | None) -> Array:
     """Which slots have light in them or close on both sides. `dark` is its level, if known."""
     if not _is_unipolar(expected):  # signed readings say nothing of this
         return np.ones(len(light), bool)
@@ -106,7 +120,7 @@ def active_slots(light: Array, expected: Array, dark: float | None) -> Array:
     return _closed(light > dark + 0.3 * (np.partition(light, rank)[rank] - dark), 3)
 
 
-def find_runs(light: Array, active: Array, expected: Array) -> tuple[Array, list[str]]:
+def _find_runs(light: Array, active: Array, expected: Array) -> tuple[Array, list[str]]:
     """The first slot of each whole run, and any doubts.
 
     A run is placed where it covers the active slots, and where the steps in `light` best match
@@ -115,9 +129,9 @@ def find_runs(light: Array, active: Array, expected: Array) -> tuple[Array, list
     frames, count = len(expected), len(light)
     if count < frames:
         raise InputError(_too_few(frames, count))
-    match = step_match(light, expected)
+    match = _step_match(light, expected)
     # Short holes are dropped frames or lost pulses, which must not push a run aside.
-    filled = _closed(active, _HOLE)
+    filled = _closed(active, HOLE)
     sums = np.r_[0, np.cumsum(filled)]
     cover = sums[np.minimum(np.arange(count) + frames, count)] - sums[:-1]
     score = match - _SLOT_COST * (maximum_filter1d(cover, 2 * (frames // 2) + 1) - cover)
@@ -144,16 +158,15 @@ def find_runs(light: Array, active: Array, expected: Array) -> tuple[Array, list
     if cover[starts[0]] < 0.9 * frames:
         raise InputError(_too_few(frames, int(cover[starts[0]])))
     rivals = whole[max(starts[0] - frames // 2, 0) : starts[0] + frames // 2 + 1]
-    doubts = []
-    if np.count_nonzero(rivals > whole[starts[0]] - _SLOT_COST / 2) > 1:
-        doubts.append(
-            "The start of the run is unclear. Check the plot, and give the first frame's sample "
-            "with --start."
-        )
-    return np.sort(starts), doubts
+    is_unclear = np.count_nonzero(rivals > whole[starts[0]] - _SLOT_COST / 2) > 1
+    # Lit time for whole runs between two runs is more turns of one loop.
+    for first, last in pairwise(sorted(starts)):
+        if (last - first) % frames == 0 and filled[first + frames : last].all():
+            starts.extend(range(first + frames, last, frames))
+    return np.sort(starts), [UNCLEAR] * bool(is_unclear)
 
 
-def step_match(light: Array, expected: Array) -> Array:
+def _step_match(light: Array, expected: Array) -> Array:
     """For a run that starts at each slot, how well its steps match, with 1 for the best."""
     template = np.diff(np.r_[0, expected, 0])[:_LONGEST_SEARCH]
     steps = np.diff(light, prepend=light[0])
@@ -168,78 +181,10 @@ def step_match(light: Array, expected: Array) -> Array:
     return match / (np.abs(match).max() or 1)
 
 
-def _first_slip(readings: Array) -> int | None:
-    """A frame near which pairs go out of step: their sums are steadier one frame later."""
-    block = 64
-    count = (len(readings) - 3) // (2 * block) * block
-    if count <= 0:
-        return None
-    own, shifted = (
-        np.abs(np.diff(readings[late : late + 2 * count + 2].reshape(-1, 2) @ np.ones(2)))
-        .reshape(-1, block)
-        .mean(axis=1)
-        for late in (0, 1)
-    )
-    slipped = (shifted < 0.45 * own) & (own > 1e-9 * np.abs(readings).max())
-    slipped[:-1] &= slipped[1:]  # one block alone could be a dropped reading
-    slipped[-1] = False
-    return int(slipped.argmax()) * 2 * block if slipped.any() else None
-
-
 def _used(starts: Array, frames: int, count: int) -> Array:
     used = np.zeros(count, bool)
     used[starts[:, None] + np.arange(frames)] = True
     return used
-
-
-def _unused(active: Array, used: Array, slots: Slots, *, last_is_lit: bool) -> list[str]:
-    """A doubt if the frames go on past the runs, or stop before their end."""
-    extra = active & ~used
-    beside = extra & maximum_filter1d(used, 3)
-    if beside.any() or extra.sum() > used.sum() / 4:
-        at = slots.starts[(beside if beside.any() else extra).argmax()]
-        return [
-            f"Frames were found outside the runs: {extra.sum()}, as at sample "
-            f"{at:.0f}. That is harmless if the patterns were looping; "
-            "if a frame was held or added within a run, the later readings are shifted."
-        ]
-    if last_is_lit and not active[used][-1]:
-        return ["The last frame was not seen. If one was lost, the later readings are shifted."]
-    return []
-
-
-def _misfit(light: Array, extra: Array, starts: Array, expected: Array, slots: Slots) -> list[str]:
-    """A doubt if the runs do not match the time for which the frames were lit.
-
-    That is how a wrong period shows, such as one taken from mains hum, and a wrong start in a loop.
-    """
-    advice = (
-        "The period or the start may be misjudged, as through hum. Check the plot, and pass "
-        "--period or --start if so."
-    )
-    frames, dark = len(expected), light.min()
-    for start in starts:
-        run = light[start : start + frames]
-        # Even a scene of one point is lit by about half of the frames.
-        if np.mean(run > dark + 0.25 * (run.max() - dark)) < 0.3:
-            return [f"The run from sample {slots.starts[start]:.0f} is mostly dark. {advice}"]
-        halves = run[: frames // 2 * 2].reshape(2, -1)
-        # A few points can hide every second edge, so that two turns of a loop pass for one run.
-        if run.std() > max(0.15 * (run.max() - dark), 2 * np.std(halves[0] - halves[1])):
-            return [f"The run's two halves are alike, as two turns of a loop would be. {advice}"]
-        before, after = (
-            slice(max(start - _HOLE, 0), start),
-            slice(start + frames, start + frames + _HOLE),
-        )
-        for side, end in ((before, run[: 2 * _HOLE]), (after, run[-2 * _HOLE :])):
-            # A display that idles white is brighter than its frames.
-            low, high = np.quantile(end, [0.1, 0.9])
-            margin = 0.2 * (high - dark)
-            alike = extra[side] & (light[side] > low - margin) & (light[side] < high + margin)
-            if alike.sum() >= 4:
-                at = slots.starts[side][alike.argmax()]
-                return [f"Frames go on beside the run, as at sample {at:.0f}. {advice}"]
-    return []
 
 
 def _is_unipolar(expected: Array) -> bool:

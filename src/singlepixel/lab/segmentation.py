@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from singlepixel.errors import Array, InputError, positive_number, require_memory, whole_number
 from singlepixel.lab import detector, runs
 from singlepixel.lab.clock import Slots, follow_clock
+from singlepixel.lab.doubts import lit_gaps, slipped_pairs
 from singlepixel.lab.period import SHORTEST_PERIOD, find_period
 from singlepixel.lab.samples import moments, whole_samples
 from singlepixel.lab.triggers import trigger_slots
@@ -143,6 +144,7 @@ def segment(
     samples = _channel(signal, "signal")
     monitor = None if reference is None else _channel(reference, "reference", len(samples))
     pulses = None if trigger is None else _channel(trigger, "trigger", len(samples))
+    known = patterns if isinstance(patterns, Patterns) else None
     expected = _expected_levels(patterns, len(samples))
     slots = _find_slots(samples, pulses, edge, len(expected), period)
     windows = find_windows(samples, slots, invert)
@@ -161,11 +163,12 @@ def segment(
     elif pulses is not None:
         starts, doubts = runs.triggered_runs(light, slots, expected)
     else:
-        starts, doubts = runs.free_runs(light, slots, expected, has_gaps=dark is not None)
+        starts, doubts = runs.free_runs(samples, light, slots, windows, expected, known)
     shown = starts[:, None] + np.arange(len(expected))
     order = shown.ravel()
     if dark and pulses is None:
-        doubts += runs.lit_gaps(sign * lit.mean[order], sign * dark.mean[order])
+        gaps = sign * dark.mean
+        doubts += lit_gaps(sign * lit.mean[order], gaps[order], gaps[max(order[0] - 1, 0)])
 
     bounds = whole_samples(len(samples), *starts_and_stops)
     is_clipped = detector.clipped(lit, order)
@@ -176,15 +179,15 @@ def segment(
     if (bounds[1] - bounds[0]).mean() >= 2:
         step = detector.coarse_step(samples, lit, bounds[0][order], order)
         if step and dark and slots.lengths[order[0]] <= _FEW_SAMPLES:
-            bounds = plateaus(samples, slots, windows.lit, step)
-            levels = levels - lit.mean + moments(samples, *bounds).mean
+            means, bounds = plateaus(samples, slots, windows.lit, step)
+            levels = levels - lit.mean + means
         noise = np.maximum(restored.scatter * detector.uneven_noise(lit, order), step / 12**0.5)
         noise = np.where(is_clipped[order], np.inf, noise).reshape(shown.shape)
     readings = sign * levels[shown]
     watched = None if monitor is None else moments(monitor, *bounds).mean[shown]
 
-    if isinstance(patterns, Patterns) and patterns.coding.name == "pairs":
-        doubts += runs.slipped_pairs(readings)
+    if known and known.coding.name == "pairs":
+        doubts += slipped_pairs(readings)
     for doubt in doubts:
         warnings.warn(doubt, TraceWarning, stacklevel=2)
     if average:
@@ -224,16 +227,14 @@ def _expected_levels(patterns: Patterns | int, samples: int) -> Array:
             "Expected full frames, found a scan, whose order of masks and columns is the rig's "
             f"own. In Python, pass its count of exposures ({patterns.exposures}) and reshape."
         )
-    is_patterns = isinstance(patterns, Patterns)
     frames = whole_number(getattr(patterns, "frame_count", patterns), "the count of frames", 2)
     if samples < SHORTEST_PERIOD * frames:
         raise InputError(
             f"Expected at least {SHORTEST_PERIOD} samples for each of {frames} frames, found "
             f"{samples} samples. If these are readings already, pass them to `reconstruct`."
         )
-    if not is_patterns:
+    if not isinstance(patterns, Patterns):
         return np.ones(frames)
-    assert isinstance(patterns, Patterns)
     levels = patterns.forward(np.ones(patterns.shape)).real
     return levels if levels.any() else np.ones(frames)
 
