@@ -121,6 +121,21 @@ def test_only_an_earlier_export_is_replaced_and_only_on_request(tmp_path):
         export(PATTERNS, folder, "8x4", overwrite=True)
 
 
+def test_an_earlier_export_stays_if_the_new_one_cannot_take_its_place(tmp_path, monkeypatch):
+    folder, rename = tmp_path / "a", type(tmp_path).rename
+    export(PATTERNS, folder, "8x4")
+
+    def locked(path, target):
+        if path.suffix == ".partial":
+            raise PermissionError("in use")
+        return rename(path, target)
+
+    monkeypatch.setattr(type(tmp_path), "rename", locked)
+    with pytest.raises(spx.InputError, match="in use"):
+        export(PATTERNS[:2], folder, "8x4", overwrite=True)
+    assert len(decode(folder)) == 54 and list(tmp_path.iterdir()) == [folder]
+
+
 @pytest.mark.parametrize(
     ("device", "options", "message"),
     [

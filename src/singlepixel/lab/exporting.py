@@ -12,13 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from singlepixel.errors import Array, InputError, whole_number
-from singlepixel.lab.devices import (
-    Device,
-    Placement,
-    alignment_frames,
-    find_device,
-    place,
-)
+from singlepixel.lab.devices import Device, Placement, alignment_frames, find_device, place
 from singlepixel.lab.frame_formats import PLANES, FrameWriter
 from singlepixel.patterns.dithering import floyd_steinberg
 from singlepixel.patterns.patterns import Patterns
@@ -149,7 +143,9 @@ def export(
     return manifest
 
 
-def _tiles(patterns: Patterns, chosen: range, place: Placement, dither: bool) -> Iterator[Array]:
+def _tiles(
+    patterns: Patterns, chosen: range, placement: Placement, dither: bool
+) -> Iterator[Array]:
     """The binary frames of some patterns; enlarged already if they are dithered."""
     size = max(_PIXELS_AT_ONCE // (patterns.shape[0] * patterns.shape[1]), 1)
     for start in track(chosen[::size], "Frames"):
@@ -163,9 +159,9 @@ def _tiles(patterns: Patterns, chosen: range, place: Placement, dither: bool) ->
                 f"{found or f'{frames.min():g} to {frames.max():g}'}. Use the pairs or plain "
                 "coding for signed patterns, and scale your own frames."
             )
-        frames = place.turn(frames)
+        frames = placement.turn(frames)
         if dither:
-            yield from (floyd_steinberg(place.enlarge(frame)) for frame in frames)
+            yield from (floyd_steinberg(placement.enlarge(frame)) for frame in frames)
             continue
         on = frames > 0.5
         if np.abs(frames - on).max() > _ROUNDING:
@@ -198,6 +194,8 @@ def _new_folder(folder: Path, size: int, overwrite: bool) -> Iterator[Path]:
             shutil.rmtree(old, ignore_errors=True)
         finally:
             shutil.rmtree(draft, ignore_errors=True)
+            if old.exists() and not folder.exists():  # the new export could not take its place
+                old.rename(folder)
     except OSError as error:
         raise InputError(
             f"Could not write {folder}: {error.strerror or error}. Check its permissions and free "
