@@ -171,7 +171,7 @@ np.save("image", result.image)
 spx.train(np.random.default_rng(0).random((30, 4, 4)), 4)
 """
     run = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True)
-    assert b"pip install torch" in run.stderr.splitlines()[-1]
+    assert b'pip install ".[train]"' in run.stderr.splitlines()[-1]
     assert np.allclose(np.load(tmp_path / "image.npy"), decode(readings, model).image, atol=1e-4)
 
 

@@ -91,7 +91,7 @@ def test_thz_without_data_or_the_extra_says_what_is_missing(tiny, monkeypatch, t
     with pytest.raises(SystemExit, match="0"):
         main(["reproduce", "thz", "-o", str(tmp_path), "--jobs", "1"])
     for text in (capsys.readouterr().out, (tmp_path / "thz.html").read_text(encoding="utf-8")):
-        assert "KAC.mat" in text and "pip install spgl1" in text
+        assert "KAC.mat" in text and ".[rivals]" in text
 
 
 def test_ghost_without_data_runs_the_letters(tiny, monkeypatch, tmp_path):

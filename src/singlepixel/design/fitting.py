@@ -9,10 +9,9 @@ from singlepixel.design.descent import WhitenedDescent
 from singlepixel.errors import Array, InputError
 from singlepixel.progress import track
 from singlepixel.solvers import decoder
-from singlepixel.solvers.decoder import Backend, Basis, Weights
+from singlepixel.solvers.decoder import Basis, Weights, backend
 from singlepixel.solvers.decoding import Decoding, least_variance
 
-TORCH = Backend(torch.exp, torch.nn.functional.silu, torch.clamp, torch.detach)
 _BATCH = 256
 _HIDDEN_RATE, _OUTPUT_RATE, _GAIN_RATE = 0.03, 0.01, 0.003
 _BIAS_RATE, _PATTERN_RATE = 0.003, 0.06
@@ -122,7 +121,9 @@ class Fitting:
             levels, gain, values, _ = map(
                 self._tensor, decoding.first_stages(batch @ matrix.T + noise)
             )
-            images = gain * decoder.refine(weights, levels, values, variance, basis, TORCH)
+            images = gain * decoder.refine(
+                weights, levels, values, variance, basis, backend(values)
+            )
             torch.autograd.backward(_log_error(images, self._tensor(batch)))
             before = weights["rounds"].detach().clone()
             adam.param_groups[0]["lr"] = 0.1 * (1 - step / steps)
@@ -151,7 +152,7 @@ def _loss(
 ) -> tuple[torch.Tensor, decoder.Draft]:
     matrix, scores, linear = maps
     values = images @ matrix.T + noise
-    first = decoder.draft(weights, values @ scores, values @ linear, TORCH)
+    first = decoder.draft(weights, values @ scores, values @ linear, backend(values))
     # The gradient passes through the clip, or a pixel that is wrongly dark would stay dark.
     levels = first.levels.detach()
     clipped = first.levels + (levels.clamp(*weights["bounds"].tolist()) - levels)

@@ -125,12 +125,8 @@ class _Posterior:
         rows = slice(self._rank, self._rank + 2)
         lefts, rights, scaled = self._lefts[:, :, rows], self._rights[:, :, rows], factor * u
         half = pu + scaled * (np.vecdot(u, u)[:, None] / 2)
-        lefts[:, 0, 0], rights[:, 0, 0], lefts[:, 0, 1], rights[:, 0, 1] = (
-            half,
-            scaled,
-            scaled,
-            half,
-        )
+        lefts[:, 0, 0], rights[:, 0, 0] = half, scaled
+        lefts[:, 0, 1], rights[:, 0, 1] = scaled, half
         lefts[:, 1, 0], rights[:, 1, 0] = u, scaled
         self._rank += 2
         self._diagonals += self._own_diagonals()

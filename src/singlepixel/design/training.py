@@ -83,8 +83,8 @@ def train(
     require_size(pixels, count)
     if find_spec("torch") is None:
         raise InputError(
-            "Training needs PyTorch, which is not installed. Install the `train` extra: "
-            "pip install torch. A trained model runs without it."
+            "Training needs PyTorch, from the `train` extra; a trained model runs without it. "
+            'In your clone, run: pip install ".[train]"'
         )
     rng = np.random.default_rng(seed)
     peak = float(max(stack.max(), -stack.min()))

@@ -35,7 +35,7 @@ def check_steps(signal: Array, slots: Slots, window: Span, shown: Array) -> tupl
     sizes = np.minimum(sizes, 4 * sizes.mean(axis=-1, keepdims=True).max(axis=0))
     excess = sizes[1:] - sizes[0]
     stretches = sliding_window_view(-excess[1], _STRETCH, axis=-1)[:, ::4]
-    return _is_positive(excess, _CLEAR).any(axis=0), _is_positive(stretches, _SURE).any(axis=1)
+    return _is_positive(excess, _CLEAR).max(axis=0), _is_positive(stretches, _SURE).max(axis=1)
 
 
 def _is_positive(values: Array, errors: float) -> Array:

@@ -21,11 +21,10 @@ _FACE = 28, 20
 
 def _find(folder: Path | None, names: Sequence[str]) -> Path | None:
     """The first file of one of these names, in `folder` or one level below."""
-    if folder is not None:
-        for pattern in (*names, *(f"*/{name}" for name in names)):
-            for path in sorted(folder.glob(pattern)):
-                return path
-    return None
+    if folder is None:
+        return None
+    globs = (*names, *(f"*/{name}" for name in names))
+    return next((path for each in globs for path in sorted(folder.glob(each))), None)
 
 
 def _refuse(path: Path, found: Array, expected: str, source: str) -> InputError:

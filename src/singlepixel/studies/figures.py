@@ -48,11 +48,7 @@ def _draw_chart(axes: Axes, chart: Chart, methods: Sequence[str]) -> None:
             axes.containers[-1].set_label(name)
             axes.set_xticks(range(len(xs)), map(str, xs))
         else:
-            look: dict[str, Any] = {
-                "color": _COLOURS[style],
-                "marker": _MARKERS[style],
-                "markersize": 4,
-            }
+            look: dict[str, Any] = {"color": _COLOURS[style], "marker": _MARKERS[style], "ms": 4}
             axes.errorbar(np.array(own), means, errors, label=name, elinewidth=0.5, **look)
     axes.set(title=chart.title, xlabel=chart.x_label, ylabel=chart.y_label, axisbelow=True)
     axes.set_yscale("log" if chart.log else "linear")

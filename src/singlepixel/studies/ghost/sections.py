@@ -18,19 +18,12 @@ from singlepixel.studies.ghost.experiments import (
 from singlepixel.studies.ghost.steps import OURS_TIMED, SHOWN, shown, unit_range
 from singlepixel.studies.report import Chart, Gallery, Section
 
-_LABELS = {
-    "psnr": "PSNR (dB)",
-    "mssim": "MSSIM",
-    "snr": "SNR (dB)",
-    "rank": "rank of the 0/1 patterns",
-    "noise": "deviation of one reading",
-}
-_TITLES = {
-    "psnr": "PSNR",
-    "mssim": "MSSIM",
-    "snr": "SNR",
-    "rank": "Rank",
-    "noise": "Detector noise",
+_QUANTITIES = {  # a chart's title, and its axis
+    "psnr": ("PSNR", "PSNR (dB)"),
+    "mssim": ("MSSIM", "MSSIM"),
+    "snr": ("SNR", "SNR (dB)"),
+    "rank": ("Rank", "rank of the 0/1 patterns"),
+    "noise": ("Detector noise", "deviation of one reading"),
 }
 _RATE = "sampling rate"
 Place = Callable[[str], Key]  # from a scheme to its key at one x
@@ -55,7 +48,9 @@ def _charts(
                 yield name, {x: results.scores[key][quantity] for x, key in keys.items()}
 
     return [
-        Chart(_TITLES[q], x_label, _LABELS[q], dict(series(q)), q == "noise") for q in quantities
+        Chart(title, x_label, label, dict(series(quantity)), log=quantity == "noise")
+        for quantity, (title, label) in _QUANTITIES.items()
+        if quantity in quantities
     ]
 
 

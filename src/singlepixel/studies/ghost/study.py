@@ -84,7 +84,10 @@ def _left_out(results: Results) -> list[str]:
             f"Put {MNIST_SOURCE}, in a folder, and name it with --data."
         )
     elif find_spec("torch") is None:
-        notes.append("The learned decoder. It needs PyTorch to train: pip install torch.")
+        notes.append(
+            "The learned decoder. It needs PyTorch, from the train extra. In your clone, run: "
+            'pip install ".[train]"'
+        )
     if "faces" not in results.scenes:
         notes.append(f"Figure 6. Put {FREY_SOURCE}, in a folder, and name it with --data.")
     return notes

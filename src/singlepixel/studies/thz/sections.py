@@ -1,6 +1,6 @@
 """The THz paper's figures, drawn from our results."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -26,10 +26,10 @@ def _series(
     }
 
 
-def _against_bsbl(series: Series, compare: np.ufunc, sign: int = 1) -> Series:
+def _against_bsbl(series: Series, compare: Callable[[Array, Array], Array]) -> Series:
     own = series[NAMES["bsbl"]]
     return {
-        name: {x: sign * compare(values, own[x]) for x, values in points.items()}
+        name: {x: compare(values, own[x]) for x, values in points.items()}
         for name, points in series.items()
         if points is not own
     }
@@ -75,7 +75,7 @@ def _synthetic(results: Results) -> Iterator[Section]:
         ],
         [_gallery(results, cases["S2"])],
     )
-    gains = _against_bsbl(_series(results.trials, "snr", cases), np.subtract, -1)
+    gains = _against_bsbl(_series(results.trials, "snr", cases), lambda other, own: own - other)
     charts = [Chart("SNR gain of BSBL-FM-MMV", "scene", "gain (dB)", gains)]
     if results.timings:
         seconds = _series(results.timings, "seconds", cases)

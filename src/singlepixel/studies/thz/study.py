@@ -69,7 +69,7 @@ def run(runner: Runner, data: Path | None, scale: Scale, seed: int) -> Report:
     if "spgl1" not in results.rivals:
         left_out.append(
             "The three SPG rivals, and the scan against a dense matrix. They need the rivals "
-            "extra: pip install spgl1."
+            'extra. In your clone, run: pip install ".[rivals]"'
         )
     return Report(
         title="Scan-based compressed terahertz imaging, reproduced",
