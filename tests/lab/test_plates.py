@@ -164,5 +164,5 @@ def test_the_command_replaces_only_earlier_plates_and_only_if_asked(tmp_path, ca
 def test_a_missing_extra_is_named(tmp_path, monkeypatch):
     monkeypatch.delitem(sys.modules, "singlepixel.lab.plate_shapes", raising=False)
     monkeypatch.setitem(sys.modules, "shapely", None)
-    with pytest.raises(spx.InputError, match=r"singlepixel\[plates\]"):
+    with pytest.raises(spx.InputError, match=r'pip install "\.\[plates\]"'):
         spx.lab.export_plates(SLOTS, tmp_path, 1)
