@@ -52,11 +52,11 @@ def without_row_numbers(table: Array) -> Array:
 
 def without_clocks(table: Array) -> Array:
     """Drop the series that count frames or time, unless nothing else is there."""
-    keep = [not _is_clock(series) for series in table]
+    keep = [not is_clock(series) for series in table]
     return table[keep] if any(keep) else table
 
 
-def _is_clock(series: Array) -> bool:
+def is_clock(series: Array) -> bool:
     if series.imag.any() or len(series) < SHORTEST_CLOCK:
         return counts_rows(series)
     series = series.real

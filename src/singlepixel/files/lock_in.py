@@ -33,7 +33,7 @@ _ANGLES |= dict.fromkeys(("rad", "rads", "radian", "radians"), 1.0) | {"mrad": 1
 _DECIBELS = ("db", "dbm", "dbv")
 
 
-class _Heading(NamedTuple):
+class Heading(NamedTuple):
     text: str
     role: str
     unit: str
@@ -47,7 +47,7 @@ def lock_in_table(
 
     Returns the table, its headings and its layout; any other table comes back as it is.
     """
-    columns = [_heading(text) for text in headings]
+    columns = [parse_heading(text) for text in headings]
     is_scan, stepped = patterns.kind == "scan", patterns.coding.frames_per_pattern > 1
     for at, column in enumerate(columns):
         # "x" may also head the stage's positions, and "phase" the steps of the patterns.
@@ -61,7 +61,7 @@ def lock_in_table(
         for words in (MASK_WORDS, POSITION_WORDS)
     )
     positions = sorted(positions, key=lambda at: not np.ptp(table[:, at].real)) if is_scan else []
-    values, names = _joined(table, columns)
+    values, names = join_complex(table, columns)
     if values is None:
         others = [at for at in range(len(columns)) if at not in masks + positions]
         others = [at for at in others if table[:, at].imag.any()] or others
@@ -82,7 +82,7 @@ def lock_in_table(
     return values, (), layout
 
 
-def _heading(text: str) -> _Heading:
+def parse_heading(text: str) -> Heading:
     spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", text).casefold()
     spaced = re.sub(r"\b(in|out[ _-]?of)[ _-]?phase", lambda m: re.sub("[ _-]", "", m[0]), spaced)
     words = re.findall(r"[°º]|[^\W\d_]+|\d+", spaced)
@@ -94,10 +94,10 @@ def _heading(text: str) -> _Heading:
         if word in (*_ANGLES, *_DECIBELS) or _ELECTRIC.fullmatch(word) or _LENGTH.fullmatch(word)
     ]
     unit = units[-1] if units else ""
-    return _Heading(text, _ROLES.get(role, ""), unit, tuple(w for w in rest if w != unit))
+    return Heading(text, _ROLES.get(role, ""), unit, tuple(w for w in rest if w != unit))
 
 
-def _is_index(column: _Heading, words: set[str]) -> bool:
+def _is_index(column: Heading, words: set[str]) -> bool:
     numbered = any(word.isdecimal() for word in column.rest)
     return not column.role and not numbered and not words.isdisjoint(column.rest)
 
@@ -112,7 +112,7 @@ def _is_setting(values: Array) -> bool:
     return bool(rises or (np.ptp(counts) == 0 and np.ptp(steps) <= 0.05 * steps.min()))
 
 
-def _joined(table: Array, columns: list[_Heading]) -> tuple[Array | None, tuple[str, ...]]:
+def join_complex(table: Array, columns: list[Heading]) -> tuple[Array | None, tuple[str, ...]]:
     """The complex columns that the headings describe, and their names."""
     found = {}
     for roles in _PAIRS:
@@ -147,7 +147,7 @@ def _joined(table: Array, columns: list[_Heading]) -> tuple[Array | None, tuple[
     return values, tuple(" ".join(name) for name in names)
 
 
-def _scaled(table: Array, columns: list[_Heading], chosen: list[int]) -> Array:
+def _scaled(table: Array, columns: list[Heading], chosen: list[int]) -> Array:
     """Some columns, all in the unit of the first."""
     units = [columns[at].unit for at in chosen]
     if units[0] in _DECIBELS:
@@ -158,7 +158,7 @@ def _scaled(table: Array, columns: list[_Heading], chosen: list[int]) -> Array:
     return table[:, chosen] * [_PREFIXES[m[1]] / _PREFIXES[matches[0][1]] for m in matches]
 
 
-def _radians(column: _Heading, angles: Array) -> float:
+def _radians(column: Heading, angles: Array) -> float:
     """The radians in one unit of a column of angles."""
     if column.unit in _ANGLES:
         return _ANGLES[column.unit]

@@ -100,7 +100,7 @@ def read_readings(
     if frequencies is not None:
         layout = layout or "frames-last"
     if headings and not columns:
-        stored = _positive_first(stored, headings, steps == 2 and len(stored) <= len(patterns))
+        stored = positive_first(stored, headings, steps == 2 and len(stored) <= len(patterns))
         if stored.shape[1] == 1 and len(stored) >= SHORTEST_CLOCK and counts_rows(stored[:, 0]):
             raise InputError(
                 f"Expected readings in {path}, found only the row numbers in "
@@ -199,7 +199,7 @@ def select_columns(table: Array, headings: tuple[str, ...], columns: Sequence[in
     return table[:, [column_number(column, headings, table.shape[1]) for column in columns]]
 
 
-def _positive_first(table: Array, headings: tuple[str, ...], by_pairs: bool) -> Array:
+def positive_first(table: Array, headings: tuple[str, ...], by_pairs: bool) -> Array:
     """Put a pair's columns in the order shown, where their headings tell which is which."""
     plus, minus = (
         [column for column, name in enumerate(headings) if re.search(words, name.lower())]

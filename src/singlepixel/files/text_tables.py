@@ -21,7 +21,7 @@ from singlepixel.files.entry import Entry
 from singlepixel.files.text_numbers import is_value
 from singlepixel.progress import track
 
-_MARKS = {"point": ".", "comma": ","}
+DECIMAL_MARKS = {"point": ".", "comma": ","}
 _COMMENT = re.compile(r"(?:#(?![A-Z/0]+[!?]|N/A)|%|//|```).*|[-=_ |:,;\t]{3,}")
 _DAMAGED = re.compile(r"|\W?\d++(?:[.,]\d+[^-/:\d.].*|[.,\d]*\W?)|[^\W\d]+ [+-]?\d+[.,]\d+")
 _UNIT = re.compile(r"[(\[]?(?:[munµ]?[sVA]|seconds?|volts?|sequence)[)\]]?", re.IGNORECASE)
@@ -51,7 +51,7 @@ class TextFormat:
 
     def __post_init__(self) -> None:
         if self.decimal is not None:
-            require_choice(self.decimal, "decimal mark", _MARKS)
+            require_choice(self.decimal, "decimal mark", DECIMAL_MARKS)
         whole_number(self.skip_rows, "the rows to skip", 0)
 
 
@@ -66,32 +66,32 @@ def table_entries(path: Path, text: TextFormat) -> dict[str, Entry]:
     try:
         lines = _decode(path)
         entry = _plain_table(lines, text) if len(lines) > 4 * _SAMPLE_ROWS else None
-        return {"table": entry or _table(lines, text)[0]}
+        return {"table": entry or parse_table(lines, text)[0]}
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
 
 
-class _Form(NamedTuple):
+class Form(NamedTuple):
     separator: str
     columns: list[int]
     last: _Row
 
 
-def _table(lines: list[str], text: TextFormat) -> tuple[Entry, _Form]:
-    rows, separator = _split(_filled(lines, text.skip_rows), text.decimal)
+def parse_table(lines: list[str], text: TextFormat) -> tuple[Entry, Form]:
+    rows, separator = _split(filled_lines(lines, text.skip_rows), text.decimal)
     start, columns = _find_values(rows)
     values = _numbers(rows[start:], columns, text.decimal)
     width = len(rows[start].cells)
     above = [row.cells for row in rows[:start]] or _commented(lines, rows[0], separator)
     entry = Entry.of(values, _headings(above, width, columns))
     skipped = _skipped(np.array([row.line for row in rows[start:]]), text.skip_rows)
-    return replace(entry, skipped=skipped), _Form(separator, columns, rows[-1])
+    return replace(entry, skipped=skipped), Form(separator, columns, rows[-1])
 
 
 def _plain_table(lines: list[str], text: TextFormat) -> Entry | None:
     """A long table, if it goes on in plain numbers as it starts. NumPy reads those far faster."""
     try:
-        head, form = _table(lines[: text.skip_rows + 2 * _SAMPLE_ROWS], text)
+        head, form = parse_table(lines[: text.skip_rows + 2 * _SAMPLE_ROWS], text)
         rest = lines[form.last.line :]
         while rest and not rest[-1].strip():
             rest.pop()
@@ -114,7 +114,7 @@ def _plain_table(lines: list[str], text: TextFormat) -> Entry | None:
 def _commented(lines: list[str], first: _Row, separator: str) -> list[list[str]]:
     """Headings in a comment just above the values, where NumPy's savetxt puts them."""
     comment = lines[first.line - 2].lstrip("#%/ \ufeff") if first.line > 1 else ""
-    cells = _cells(comment, separator)
+    cells = split_cells(comment, separator)
     return [cells] if len(cells) == len(first.cells) > 1 and not is_value(cells[-1]) else []
 
 
@@ -158,7 +158,7 @@ def _decode(path: Path) -> list[str]:
     return str(decoded).splitlines()
 
 
-def _filled(lines: list[str], skip_rows: int) -> dict[int, str]:
+def filled_lines(lines: list[str], skip_rows: int) -> dict[int, str]:
     """The lines that hold something, by their numbers."""
     return {
         number: line.strip(" \x1a\ufeff")
@@ -184,7 +184,7 @@ def _split(lines: dict[int, str], decimal: str | None) -> tuple[list[_Row], str]
         dialect = Detector().detect(excerpt, delimiters=choices)
         # A table of one column has no dialect, and any separator leaves its rows whole.
         separator = (dialect and dialect.delimiter) or separator
-    return [_Row(number, _cells(line, separator)) for number, line in lines.items()], separator
+    return [_Row(number, split_cells(line, separator)) for number, line in lines.items()], separator
 
 
 def _sample(lines: list[str]) -> tuple[list[str], str]:
@@ -201,7 +201,7 @@ def _sample(lines: list[str]) -> tuple[list[str], str]:
     return [lines[index] for index in chosen], lines[chosen[0] - 1] if chosen[0] else ""
 
 
-def _cells(line: str, separator: str) -> list[str]:
+def split_cells(line: str, separator: str) -> list[str]:
     if separator == " ":
         # A unit in brackets belongs to the heading before it.
         cells = re.findall(r'"[^"\d]+"(?!\S)|\S+(?: [(\[][^\s\d()]+[)\]](?!\S))?', line)
@@ -251,7 +251,7 @@ def _find_values(rows: list[_Row]) -> tuple[int, list[int]]:
 
 def _numbers(rows: list[_Row], columns: list[int], decimal: str | None) -> Array:
     cells = [row.cells[column] for row in rows for column in columns]
-    mark = _MARKS[decimal] if decimal else text_numbers.decimal_mark(cells)
+    mark = DECIMAL_MARKS[decimal] if decimal else text_numbers.decimal_mark(cells)
     values: list[float | complex] = []
     for start in track(range(0, len(cells), 50_000), "Reading the table"):
         for cell in cells[start : start + 50_000]:

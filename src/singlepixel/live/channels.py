@@ -5,9 +5,9 @@ from contextlib import suppress
 import numpy as np
 
 from singlepixel.errors import Array, InputError
-from singlepixel.files.layouts import SHORTEST_CLOCK, _is_clock, column_number, counts_rows
-from singlepixel.files.lock_in import _heading, _joined
-from singlepixel.files.readings import _positive_first
+from singlepixel.files.layouts import SHORTEST_CLOCK, column_number, counts_rows, is_clock
+from singlepixel.files.lock_in import join_complex, parse_heading
+from singlepixel.files.readings import positive_first
 from singlepixel.live.cutting import Cutter
 from singlepixel.live.decoding import Rows
 from singlepixel.live.edges import Edges, Warn
@@ -46,7 +46,7 @@ class Channels:
         self._check_numbers(table[:, self._counting[:1]].real.ravel())
         values = table[:, self._columns]
         if self._sample is not None:  # those rows settle the unit of angles, whatever the chunks
-            joined, _ = _joined(np.concatenate([self._sample, values]), self._roles)
+            joined, _ = join_complex(np.concatenate([self._sample, values]), self._roles)
             assert joined is not None
             values = joined[len(self._sample) :]
         readings = np.where(np.isfinite(values), values, np.nan).ravel()
@@ -86,10 +86,10 @@ class Channels:
         """Whether a column counts frames or time. A scan's first readings may rise steadily too."""
         series = rows.table[:32, at]
         if not rows.headings:
-            return counts_rows(series) if self._patterns.kind == "scan" else _is_clock(series)
-        heading = _heading(rows.headings[at])
+            return counts_rows(series) if self._patterns.kind == "scan" else is_clock(series)
+        heading = parse_heading(rows.headings[at])
         is_signal = heading.role and not heading.unit.endswith("m")  # "x (mm)" is a position
-        return not is_signal and _is_clock(series)
+        return not is_signal and is_clock(series)
 
     def _choose(self, rows: Rows) -> None:
         wiring, table, headings = self._wiring, rows.table[:1000], rows.headings
@@ -115,16 +115,16 @@ class Channels:
                     f"{headings[columns[0]]!r}. Check what the writer saves, or pass --column."
                 )
         names = tuple(headings[at] for at in columns) if headings else ()
-        self._roles = [_heading(name) for name in names]
+        self._roles = [parse_heading(name) for name in names]
         count, is_told = len(columns), bool(wiring.columns)
         if names and not wiring.is_raw and all(heading.role for heading in self._roles):
-            joined, _ = _joined(table[:, columns], self._roles)
+            joined, _ = join_complex(table[:, columns], self._roles)
             if joined is not None:
                 self._sample, count = table[:, columns], joined.shape[1]
         elif names and count == steps == 2 and not is_told:
             # Headings that name the halves of a pair put them in one order, whichever they had.
-            one = _positive_first(np.array([columns]), names, False)
-            other = _positive_first(np.array([columns[::-1]]), names[::-1], False)
+            one = positive_first(np.array([columns]), names, False)
+            other = positive_first(np.array([columns[::-1]]), names[::-1], False)
             columns, is_told = one[0].tolist(), bool((one == other).all())
         allowed = (1,) if wiring.is_raw else (1, *shape, *[steps] * is_told)
         if count not in allowed:

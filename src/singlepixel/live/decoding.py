@@ -10,7 +10,13 @@ import numpy as np
 
 from singlepixel.errors import Array, InputError, whole_number
 from singlepixel.files import text_numbers
-from singlepixel.files.text_tables import _MARKS, TextFormat, _cells, _filled, _table
+from singlepixel.files.text_tables import (
+    DECIMAL_MARKS,
+    TextFormat,
+    filled_lines,
+    parse_table,
+    split_cells,
+)
 from singlepixel.live.edges import Warn
 
 _ALIKE = 16  # lines in a row, which show that the header is over
@@ -86,7 +92,7 @@ class TextDecoder:
 
     def __init__(self, text: TextFormat, size: int, marker: str | None, warn: Warn) -> None:
         self._text, self._size, self._marker, self._warn = text, size, marker, warn
-        self._mark = _MARKS.get(text.decimal or "")
+        self._mark = DECIMAL_MARKS.get(text.decimal or "")
         self._head, self._held, self._number, self._after_return = b"", "", 0, False
         self._decoder: codecs.IncrementalDecoder | None = None
 
@@ -147,7 +153,7 @@ class TextDecoder:
         lines = ["" if line.strip() == self._marker else line for line in lines]
         is_final = last or len(lines) >= self._text.skip_rows + _MOST_LINES
         settled = self._settled(lines)
-        if not (is_final and _filled(lines, self._text.skip_rows)) and not settled:
+        if not (is_final and filled_lines(lines, self._text.skip_rows)) and not settled:
             if is_final and not last:
                 raise InputError(f"Expected numbers in the first {_MOST_LINES} lines, found none.")
             return -1
@@ -155,14 +161,14 @@ class TextDecoder:
         # More lines tell more of the commas, but among them may be a damaged one.
         for sample in (lines, lines[: settled or None]):
             try:
-                entry, form = _table(sample, self._text)
+                entry, form = parse_table(sample, self._text)
             except InputError as error:
                 failure = failure or error
                 continue
             self._separator, self._columns, self._width = (*form[:2], len(form.last.cells))
             self._headings, self._is_labelled = entry.headings, _begins_with_word(form.last.cells)
             self._decoder = codecs.getincrementaldecoder(encoding)("replace")
-            return list(_filled(sample, self._text.skip_rows))[-entry.shape[0]] - 1
+            return list(filled_lines(sample, self._text.skip_rows))[-entry.shape[0]] - 1
         assert failure is not None
         if is_final or len(lines) >= self._size:
             raise failure
@@ -173,7 +179,7 @@ class TextDecoder:
     def _settled(self, lines: list[str]) -> int:
         """How many lines it takes until enough in a row are alike, or 0."""
         previous, run = None, 0
-        for number, line in _filled(lines, self._text.skip_rows).items():
+        for number, line in filled_lines(lines, self._text.skip_rows).items():
             words = re.findall(r'[^\s,;|"]+', line)
             values = sum(map(text_numbers.is_value, words))
             labels = [re.sub(r"[\W\d]", "", w) for w in words if not text_numbers.is_value(w)]
@@ -186,8 +192,8 @@ class TextDecoder:
         if (table := self._plain(lines)) is not None:
             return table
         split = {
-            before + number: _cells(line, self._separator)
-            for number, line in _filled(lines, 0).items()
+            before + number: split_cells(line, self._separator)
+            for number, line in filled_lines(lines, 0).items()
         }
         rows = []
         for number, cells in split.items():
