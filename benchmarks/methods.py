@@ -2,7 +2,7 @@
 
 import time
 import tracemalloc
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 
@@ -106,9 +106,7 @@ def growth():
             ("scan, 128² to 512²", ("scan", 128, True, 1), ("scan", 512, True, 1)),
             ("Hadamard 32², 16 to 160", ("Hadamard", 32, False, 16), ("Hadamard", 32, False, 160)),
         ):
-            few, many = (
-                measure(lambda c=case(*own), m=method: c.solve(m)) for own in (small, large)
-            )
+            few, many = (measure(partial(case(*own).solve, method)) for own in (small, large))
             show(f"{method}, {label}", *(f"{b / a:.1f}×" for a, b in zip(few, many, strict=True)))
 
 

@@ -104,7 +104,15 @@ def test_real_and_imaginary_parts_are_shrunk_together(method):
 
 def test_no_reader_needs_a_windows_driver():
     portable = {"charset_normalizer", "clevercsv", "h5py", "nptdms", "numpy", "PIL", "scipy"}
-    portable |= {"imageio_ffmpeg", "matplotlib", "pydotthz", "pymatreader", "singlepixel", "tifffile"}
+    portable |= {
+        "imageio_ffmpeg",
+        "lazy_loader",
+        "matplotlib",
+        "pydotthz",
+        "pymatreader",
+        "singlepixel",
+        "tifffile",
+    }
     portable |= sys.stdlib_module_names - {"ctypes", "msvcrt", "nt", "pickle", "winreg", "winsound"}
     for path in Path(spx.files.__file__).parent.glob("*.py"):
         for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):

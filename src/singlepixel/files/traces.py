@@ -131,7 +131,9 @@ def _tdms_channels(path: Path) -> _Channels:
     try:
         from nptdms import TdmsFile
     except ImportError as error:
-        raise InputError(f"Reading {path} needs npTDMS. Install it: pip install npTDMS.") from error
+        raise InputError(
+            f'Reading {path} needs npTDMS. In a clone, run: pip install ".[tdms]".'
+        ) from error
 
     def load(group: str, name: str) -> Array:
         with TdmsFile.open(path) as file:

@@ -19,7 +19,7 @@ class OffsetEstimator:
         outside = self._unexplained(np.ones((1, count)))
         self._exact = count - len(system.measured) >= 32 and np.mean(outside**2) > 1e-9
         if not self._exact:
-            expected, rotation, _ = system.derived(generic_modes)
+            expected, rotation = system.derived(generic_modes)
             whitening = rotation / np.sqrt(expected.clip(1e-14 * expected[-1]))[:, None]
             self._whitening = system.modes.amplitudes(np.eye(count))[..., 0] @ whitening[:-1].T
         self._latest = np.zeros(0), np.zeros(0)

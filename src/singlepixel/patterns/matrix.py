@@ -119,7 +119,11 @@ class MatrixModes(Modes):
         weighted = root * operator.matrix
         wide = count <= length
         gram = weighted @ hermitian(weighted) if wide else hermitian(weighted) @ weighted
-        strength, vectors = np.linalg.eigh(gram)
+        if gram.ndim == 2 and np.count_nonzero(gram) == np.count_nonzero(gram.diagonal()):
+            # Orthogonal patterns, such as Hadamard's, are their own modes.
+            strength, vectors = gram.diagonal().real, np.eye(len(gram), dtype=gram.dtype)
+        else:
+            strength, vectors = np.linalg.eigh(gram)
         measured = strength > _WEAKEST * strength.max()
         inverse = np.where(measured, 1 / np.where(measured, strength, 1), 0)[..., None]
         if wide:

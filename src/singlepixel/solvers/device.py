@@ -48,8 +48,8 @@ def open_device(name: str) -> Any:
     """The PyTorch device of this name, if it is there and works."""
     if find_spec("torch") is None:
         raise InputError(
-            "A device needs PyTorch, which is not installed. Install the `train` extra: "
-            "pip install torch. Or leave out the device."
+            "A device needs PyTorch, which is not installed. Leave it out, or in a clone run: "
+            'pip install ".[train]".'
         )
     import torch
 

@@ -18,11 +18,11 @@ from singlepixel.solvers.waves import Waves
 _BINS = 16
 
 
-def generic_modes(system: System) -> tuple[Array, Array, Array]:
+def generic_modes(system: System) -> tuple[Array, Array]:
     """Whitened patterns, rotated so that a generic scene gives them independent readings.
 
-    Returns their expected powers (ascending), the rotation of the whitened amplitudes, and the
-    rotated patterns in the cosine basis. A scan's masks are taken along the height alone.
+    Returns their expected powers (ascending), and the rotation of the modes' amplitudes. A scan's
+    masks are taken along the height alone.
     """
     modes = system.separable.modes
     assert isinstance(modes, MatrixModes)
@@ -35,11 +35,11 @@ def generic_modes(system: System) -> tuple[Array, Array, Array]:
     rows = rows.reshape(-1, height * width)
     colour = (1 + fy**2 + fx**2) ** -0.6
     colour[0, 0] = 30  # the mean is far stronger than the rest, so it gets a component of its own
-    coloured = rows * colour.ravel()
-    expected, vectors = np.linalg.eigh(coloured @ hermitian(coloured))
+    rows *= colour.ravel()
+    expected, vectors = np.linalg.eigh(rows @ hermitian(rows))
     rotation = np.zeros((len(rows), len(kept)), vectors.dtype)
     rotation[:, kept] = hermitian(vectors) * root.T
-    return expected, rotation, hermitian(vectors) @ rows
+    return expected, rotation
 
 
 class SpectrumFloor:
@@ -59,7 +59,7 @@ class SpectrumFloor:
                 # The scene's sides do not match, which puts strong fine waves along the axes.
                 expected *= waves.fy * waves.fx > 0
         else:
-            expected, self._whiten, _ = system.derived(generic_modes)
+            expected, self._whiten = system.derived(generic_modes)
             if operator.kind == "scan":
                 expected = np.outer(expected, 1 / (1 + np.arange(operator.shape[1]) ** 2)).ravel()
         measured = np.flatnonzero(expected > 0)

@@ -41,7 +41,7 @@ class SpgL1(Rival):
         if find_spec("spgl1") is None:
             raise InputError(
                 f"The method `{self.name}` needs the package spgl1, which is not installed. "
-                "Install the `rivals` extra: pip install spgl1."
+                'In a clone, run: pip install ".[rivals]".'
             )
 
     def _norms(self, codes: Array) -> Array:

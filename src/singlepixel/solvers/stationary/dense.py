@@ -8,8 +8,8 @@ import numpy as np
 from scipy.linalg import cho_solve, cholesky, solve_triangular
 
 from singlepixel.errors import Array
-from singlepixel.patterns.matrix import hermitian, multiply
-from singlepixel.solvers.cosine import cosine_basis, idct
+from singlepixel.patterns.matrix import MatrixModes, hermitian, multiply
+from singlepixel.solvers.cosine import cosine_basis, dct, idct
 from singlepixel.solvers.noise_spectrum import generic_modes
 from singlepixel.solvers.stationary.evidence import Groups
 from singlepixel.solvers.stationary.geometry import Geometry, Posterior
@@ -21,7 +21,10 @@ _GROUP = 64
 class DenseGeometry(Geometry):
     def __init__(self, system: System) -> None:
         super().__init__(system)
-        _, self._rotation, self.rows = system.derived(generic_modes)
+        assert isinstance(system.modes, MatrixModes)
+        self._rotation = system.derived(generic_modes)[1]
+        rotated = (self._rotation @ system.modes.vectors).reshape(-1, *self.shape)
+        self.rows = dct(dct(rotated, -1), -2).reshape(-1, system.operator.pixels)
         if not len(self.rows):  # dark patterns only: one reading of nothing stands in
             self._rotation = np.zeros((1, self._rotation.shape[1]))
             self.rows = np.zeros((1, system.operator.pixels))

@@ -108,7 +108,7 @@ class _IterativePosterior(Posterior):
         alike, such as mirror images."""
         height, width = shape = self._geometry.shape
         random, root = np.random.default_rng(0), self._geometry.root
-        draws = int(np.clip(2**16 // (height * width), 1, 64))
+        draws = int(np.clip(2**14 // (height * width), 1, 32))
         power = np.zeros(shape)
         for _ in range(draws):
             codes = np.sqrt(self._spectrum) * random.standard_normal(shape)
