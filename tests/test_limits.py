@@ -18,7 +18,7 @@ from numpy.lib import format as npy
 
 import singlepixel as spx
 from singlepixel import errors, files, lab, pulses
-from singlepixel.live.cutting import Cutter
+from singlepixel.live.wiring import Wiring
 from singlepixel.patterns.codings import CODINGS
 from singlepixel.patterns.matrix import DenseOperator
 
@@ -126,7 +126,7 @@ LIMITS = {
         lambda n: lab.Bench(samples_per_frame=n).trace(IMAGES[0], SMALL),
         *(300_000, FAR, "memory"),
     ),
-    "live period": (lambda n: Cutter(128, print, period=n), 2**19 + 1, FAR, "524288"),
+    "live period": (lambda n: Wiring(period=n), 2**19 + 1, FAR, "524288"),
     "workers": (
         lambda n: spx.reconstruct_stack("a.npy", SMALL, "out.h5", workers=n),
         *(1025, FAR, "1024"),

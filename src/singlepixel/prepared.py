@@ -34,9 +34,7 @@ from singlepixel.solvers.readings import (
     photon_variances,
     require_signed,
 )
-from singlepixel.solvers.registry import Options, make_solver
-
-_CORRELATIONS = ("gi", "dgi", "ngi")
+from singlepixel.solvers.registry import CORRELATIONS, Options, make_solver
 
 
 class _Shared(TypedDict, total=False):
@@ -94,7 +92,7 @@ class Prepared:
                 if saturation is None
                 else positive_number(saturation, "saturation"),
                 automatic=self._correct,
-                with_prior=method not in _CORRELATIONS and "model" not in options,
+                with_prior=method not in CORRELATIONS and "model" not in options,
             )
 
     def _scan_corrector(self, patterns: Patterns) -> Any:
@@ -202,7 +200,7 @@ class Prepared:
         estimate = solver(data)
         if (inside := data.system.field_of_view) is not None:
             # A correlation's image is not in the scene's units, so it predicts no readings.
-            plain = self.method in _CORRELATIONS
+            plain = self.method in CORRELATIONS
             estimate.image = estimate.image * inside if plain else confine(data, estimate.image)
             estimate.std = None if estimate.std is None else estimate.std * inside
         if self._settings.get("inverse"):

@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 from PIL import Image
 
 import singlepixel as spx
@@ -22,3 +23,13 @@ def test_dark_flat_and_field_of_view_are_read_as_reconstruct_reads_them(run):
 def test_a_thickness_needs_its_unit(run):
     spx.scan_masks(8, 6).save("p.h5")
     assert "unit" in run("simulate-pulses -p p.h5 --thickness 200 -o scan.thz", status=2)
+
+
+@pytest.mark.parametrize("command", ["reconstruct", "stack"])
+def test_a_flat_of_other_frequencies_is_refused(run, command):
+    masks = spx.scan_masks(8, 6)
+    masks.save("m.h5")
+    readings = spx.simulate(np.ones((1, 8, 8), complex), masks)
+    for name, frequency in (("y.h5", 1.0), ("flat.h5", 0.5)):
+        spx.files.write_readings(name, readings, frequencies=[frequency])
+    assert "frequencies [1.0]" in run(f"{command} y.h5 -p m.h5 --flat flat.h5 -o x.h5", status=2)

@@ -215,5 +215,5 @@ def test_mistakes_are_named(tmp_path, monkeypatch):
     with pytest.raises(spx.InputError, match="damaged"):
         check(tmp_path / "a.thz")
     monkeypatch.setitem(sys.modules, "pydotthz", None)
-    with pytest.raises(spx.InputError, match=r"singlepixel\[thz\]"):
+    with pytest.raises(spx.InputError, match=r"\.\[thz\]"):
         check(tmp_path / "a.thz")

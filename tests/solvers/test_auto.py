@@ -98,3 +98,19 @@ def test_full_sampling_is_denoised(patterns):
         scene, patterns, spx.simulate(scene, patterns, noise_std=0.04 * len(scene), seed=0)
     )
     assert cases.mean_psnr(case) > cases.mean_psnr(case, "inverse") + 3
+
+
+@pytest.mark.parametrize("family", [spx.hadamard, spx.fourier])
+@pytest.mark.parametrize("name", ["beam", "disc", "ramp"])
+def test_a_clean_symmetric_scene_is_no_worse_than_by_the_inverse(family, name):
+    down, across = np.ogrid[-1:1:16j, -1:1:32j]
+    radius = down**2 + across**2
+    scenes = {"beam": np.exp(-radius), "disc": 1.0 * (radius < 0.5), "ramp": down + 0 * across + 2}
+    scene = scenes[name]
+    patterns = family((16, 32), 100)
+    readings = spx.simulate(scene, patterns)
+    plain, *others = (
+        spx.metrics.snr(scene, spx.reconstruct(readings, patterns, method).image)
+        for method in ("inverse", "gaussian", "auto")
+    )
+    assert min(others) > min(plain, 50) - 1

@@ -128,5 +128,5 @@ def test_other_methods_refuse_it_by_name():
 
 def test_missing_pytorch_is_named(monkeypatch):
     monkeypatch.setattr(device, "find_spec", lambda name: None)
-    with pytest.raises(spx.InputError, match="`train` extra"):
+    with pytest.raises(spx.InputError, match=r"\.\[train\]"):
         spx.prepare(KINDS["pairs"](), "gi", device="cpu")

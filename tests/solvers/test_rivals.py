@@ -107,5 +107,5 @@ def test_bad_options_are_named(method, options):
 
 def test_a_missing_package_names_the_extra(monkeypatch):
     monkeypatch.setattr(spg, "find_spec", lambda name: None)
-    with pytest.raises(spx.InputError, match="pip install spgl1"):
+    with pytest.raises(spx.InputError, match=r"\.\[rivals\]"):
         spx.prepare(spx.scan_masks(16, 8), "spg-mmv")

@@ -2,7 +2,7 @@
 
 from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Context, Option
 
@@ -117,9 +117,12 @@ def reconstruct(
         text=spx.files.TextFormat(decimal, skip_rows),
     )
     run = read(readings)
-    calibration = read_calibration(
-        dark, flat, field_of_view, run.patterns.shape, lambda path: run.calibration(read(path))
-    )
+
+    def read_beside(path: Path) -> Any:
+        spx.files.require_same_frequencies(readings, path)
+        return read(path).readings
+
+    calibration = read_calibration(dark, flat, field_of_view, run.patterns.shape, read_beside)
     if noise == "stored" and run.noise_std is None:
         raise spx.InputError(f"Expected each reading's noise in {readings}, found none.")
     result = spx.reconstruct(

@@ -1,8 +1,7 @@
 """`singlepixel stack`."""
 
-from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Context, Option
 
@@ -56,7 +55,11 @@ def stack(
     if str(readings).startswith("--"):
         raise spx.InputError(f"Expected the stack's file before {readings}. Put it first.")
     shown = load_patterns(patterns)
-    read = partial(spx.files.read_readings, patterns=shown, first=first)
+
+    def read(path: Path) -> Any:
+        spx.files.require_same_frequencies(readings, path)
+        return spx.files.read_readings(path, shown, first=first, layout=layout)
+
     made = spx.reconstruct_stack(
         readings,
         shown,

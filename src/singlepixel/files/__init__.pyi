@@ -10,6 +10,7 @@ from .readings import read_readings as read_readings
 from .results import read_result as read_result
 from .runs import Run as Run
 from .runs import read_run as read_run
+from .runs import require_same_frequencies as require_same_frequencies
 from .scene import find_scene as find_scene
 from .scene import read_scene as read_scene
 from .spectra import Acquisition as Acquisition

@@ -37,15 +37,15 @@ class Run:
         details = result.details | {name: own for name, own in bands.items() if own is not None}
         return replace(result, details=details, provenance=result.provenance | self.source)
 
-    def calibration(self, other: "Run") -> Array:
-        """The readings of a dark or flat run, if they were taken at this run's frequencies."""
-        own, theirs = self.frequencies, other.frequencies
-        if own is not None and theirs is not None and not np.array_equal(own, theirs):
-            raise InputError(
-                f"Expected the frequencies {own.tolist()} THz in {other.source['file']}, found "
-                f"{theirs.tolist()}. Give `pulses` the same --frequency for both."
-            )
-        return other.readings
+
+def require_same_frequencies(path: FilePath, other: FilePath) -> None:
+    """Refuse a dark or flat run `other` that was taken at other frequencies than the readings."""
+    own, theirs = (read_frequencies(each) for each in (path, other))
+    if own is not None and theirs is not None and not np.array_equal(own, theirs):
+        raise InputError(
+            f"Expected the frequencies {own.tolist()} THz in {other}, found {theirs.tolist()}. "
+            "Give `pulses` the same --frequency for both."
+        )
 
 
 def read_run(

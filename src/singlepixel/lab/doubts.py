@@ -11,6 +11,7 @@ UNCLEAR = (
     "The start of the run is unclear. Check the plot, and give the first frame's sample with "
     "--start."
 )
+OUTSIDE, BESIDE = "Frames were found outside the runs", "Frames go on beside the run"
 _MISJUDGED = (
     "The period or the start may be misjudged, as through hum. Check the plot, and pass --period "
     "or --start if so."
@@ -25,7 +26,7 @@ def unused(active: Array, used: Array, slots: Slots, *, last_is_lit: bool) -> li
     if beside.any() or extra.sum() > used.sum() / 4:
         at = slots.starts[(beside if beside.any() else extra).argmax()]
         return [
-            f"Frames were found outside the runs: {extra.sum()}, as at sample "
+            f"{OUTSIDE}: {extra.sum()}, as at sample "
             f"{at:.0f}. That is harmless if the patterns were looping; "
             "if a frame was held or added within a run, the later readings are shifted."
         ]
@@ -62,7 +63,7 @@ def misfit(light: Array, extra: Array, starts: Array, frames: int, slots: Slots)
             alike = extra[side] & (light[side] > low - margin) & (light[side] < high + margin)
             if alike.sum() >= 4:
                 at = slots.starts[side][alike.argmax()]
-                return [f"Frames go on beside the run, as at sample {at:.0f}. {_MISJUDGED}"]
+                return [f"{BESIDE}, as at sample {at:.0f}. {_MISJUDGED}"]
     return []
 
 

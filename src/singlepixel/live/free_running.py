@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from singlepixel.errors import Array, InputError
+from singlepixel.lab.doubts import BESIDE, OUTSIDE
 from singlepixel.lab.segmentation import Segmented, TraceWarning, segment
 from singlepixel.live.edges import Warn, has_landmark, is_shifted
 from singlepixel.live.wiring import Wiring
@@ -16,7 +17,7 @@ _MARGIN = 24  # frames on each side of a run, from which `segment` tells where i
 _PATIENCE, _USUAL_PERIOD = 4, 100  # images without one found, and samples a frame until known
 _GROWTH = 1.1  # of the samples held, between one attempt and the next
 # A stretch of a loop always has frames beside its runs.
-_EXPECTED_DOUBTS = ("Frames go on beside", "Frames were found outside")
+_EXPECTED_DOUBTS = BESIDE, OUTSIDE
 
 
 class FreeCutter:

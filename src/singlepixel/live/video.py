@@ -9,6 +9,7 @@ from singlepixel.api import Prepared
 from singlepixel.errors import Array
 from singlepixel.patterns.patterns import Patterns
 from singlepixel.result import Result
+from singlepixel.solvers.registry import CORRELATIONS
 
 OLDEST_PRIOR = 24  # images
 _CHANGED = 1.3  # the factor in any of an image's traits at which it is a new scene
@@ -18,7 +19,6 @@ _MEMORY = {
     "tv": "warm_start",
     "patch": "warm_start",
 }
-_CORRELATIONS = ("gi", "dgi", "ngi")
 _OF_THE_RIG = (
     *("field", "correct", "saturation", "dark", "flat", "field_of_view"),
     *("leakage", "blur", "back_and_forth", "backlash"),
@@ -68,7 +68,7 @@ class Previews:
     def __init__(self, patterns: Patterns, method: str, **settings: Any) -> None:
         self._patterns = patterns
         # Correlation needs no diagonalised matrix, which may be why it was chosen.
-        self._method = method if method in _CORRELATIONS else "tv"
+        self._method = method if method in CORRELATIONS else "tv"
         self._settings = {name: settings[name] for name in _OF_THE_RIG if name in settings}
         self._counts = np.unique(np.ceil(len(patterns) / 2 ** (np.arange(1, 64) / 2)).astype(int))
         self._prepared: dict[int, Prepared] = {}

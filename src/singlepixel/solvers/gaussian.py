@@ -54,6 +54,7 @@ class FittedPrior:
             start=start,
         )
         self.noise = float(np.exp(self.theta[NOISE] / 2) * self.scale)
+        self._quiet = min(self.noise, float(data.noise[0]))
 
     @property
     def is_smooth_or_noisy(self) -> bool:
@@ -82,9 +83,25 @@ class FittedPrior:
     def std(self) -> Array:
         return np.sqrt(self._own_posterior.variance()) * self.scale
 
+    def _with_misfit(self, data: Data, images: Array) -> Array:
+        """Put back what `images` leave of the readings, where that is far more than noise.
+
+        The fit sees only a sample of a transform, and a symmetric scene can read zero through all
+        of it. The spectrum is then no guide.
+        """
+        system = data.system
+        left = data.amplitudes - system.modes.amplitudes(system.operator.forward(images))
+        power = (np.abs(left) ** 2 * system.modes.strength).reshape(len(left), -1).sum(axis=1)
+        ignored = power > 30 * len(system.measured) * self._quiet**2
+        if ignored.any():
+            images[ignored] += system.modes.synthesise(left[ignored])
+        return images
+
     def estimate(self, data: Data, *, std: bool = True) -> Estimate:
         posterior, count = self.posterior(data.system), len(data.values)
         image = posterior.mean(data.values / self.scale) * self.scale
+        if data.system.operator.kind == "transform":
+            image = self._with_misfit(data, image)
         return Estimate(
             image,
             self.converged and posterior.converged,

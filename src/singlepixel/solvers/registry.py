@@ -32,6 +32,8 @@ METHODS = {
     "bzap": "bzap.Bzap",
 }
 
+CORRELATIONS = "gi", "dgi", "ngi"  # their images are not in the scene's units
+
 
 class Options(TypedDict, total=False):
     """Every method's options, for type checkers. docs/methods.md says which takes which."""

@@ -140,13 +140,17 @@ def _flat(errors: Array) -> Array:
     return np.ascontiguousarray(errors).reshape(len(errors), -1).view(float)
 
 
-def _evened(errors: Array) -> Array:
-    """Factors that even out the size of errors from coarse to fine, for (batch, held, ...)."""
+def _evened(errors: Array, largest: Array) -> Array:
+    """Factors that even out the size of errors from coarse to fine, for (batch, held, ...).
+
+    Sizes far below each image's `largest` (batch,) are rounding, and are not raised.
+    """
+    least = 1e-7 * largest.reshape(-1, *(1,) * (errors.ndim - 1)) + 1e-150
     factors = np.empty(errors.shape)
     for span in np.array_split(np.arange(errors.shape[1]), np.clip(errors.shape[1] // 16, 1, 8)):
         own = errors[:, span]
         size = np.sqrt(np.mean(np.abs(own) ** 2, axis=tuple(range(1, own.ndim)), keepdims=True))
-        factors[:, span] = 1 / (size + 1e-150)
+        factors[:, span] = 1 / (size + least)
     return factors
 
 
@@ -161,7 +165,9 @@ def best_shares(
     """
     names, stack = list(errors), np.array(list(errors.values()))
     best = (np.abs(stack) ** 2).reshape(*stack.shape[:2], -1).sum(axis=2).argmin(axis=0)
-    factors = _evened(stack[best, np.arange(stack.shape[1])])
+    factors = _evened(
+        stack[best, np.arange(stack.shape[1])], _flat(np.abs(stack).max(axis=0)).max(axis=1)
+    )
     # Errors along a scan are far from independent.
     repeats = max(stack[0, 0, 0].size / 16, 1) * (2 if np.iscomplexobj(stack) else 1)
     columns = np.stack([_flat(own * factors) for own in stack], axis=-1) / repeats**0.5
@@ -206,7 +212,7 @@ def r_squared(errors: Array, detail: Array) -> Array:
 
 def verdict(errors: Array, detail: Array) -> Array:
     """Whether the predictions follow the held-back readings by more than chance would."""
-    factors = _evened(detail)
+    factors = _evened(detail, _flat(np.abs(detail) + np.abs(errors)).max(axis=1))
     products = _flat((detail - errors) * factors) * _flat(detail * factors)
     score = products.sum(axis=1) / (np.linalg.norm(products, axis=1) + 1e-300)
     sizes = np.abs(_flat(detail))

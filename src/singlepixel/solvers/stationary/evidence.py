@@ -74,7 +74,8 @@ class Evidence:
         theta[NOISE] = np.log(noise**2 + self._least)
         shape = spectrum(theta, groups.fy, groups.fx)
         expected = (np.abs(groups.rows) ** 2 @ shape[..., None])[..., 0][self._real]
-        power = np.abs(groups.values[self._real]) ** 2
+        # A symmetric scene without noise reads zero through most patterns.
+        power = np.abs(groups.values[self._real]) ** 2 + 100 * self._least
         if power.size:
             strong = expected >= np.median(expected)
             gain = np.quantile(power[strong] / (expected[strong] + 1e-300), 0.7)

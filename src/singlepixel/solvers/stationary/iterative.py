@@ -7,6 +7,7 @@ import numpy as np
 from singlepixel.errors import Array
 from singlepixel.solvers.cosine import idct
 from singlepixel.solvers.stationary.geometry import Geometry, Posterior, conjugate_gradients
+from singlepixel.solvers.stationary.spectrum import ANISOTROPY
 
 
 class IterativeGeometry(Geometry):
@@ -44,6 +45,8 @@ class IterativeGeometry(Geometry):
         return codes
 
     def posterior(self, theta: Array, noise: float, *, complex_field: bool) -> Posterior:
+        # A scene of stripes asks for more anisotropy than conjugate gradients can bear.
+        theta = np.where(np.arange(len(theta)) == ANISOTROPY, theta.clip(-3, 3), theta)
         return _IterativePosterior(self, self.variances(theta, self.fy[:, None], self.fx), noise)
 
 

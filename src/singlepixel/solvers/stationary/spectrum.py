@@ -11,7 +11,7 @@ import numpy as np
 from singlepixel.errors import Array
 
 # The parameters are a, log b, log q, log c, p, f₀, log w, e, log v, r, then log σ².
-SCENE, FLOOR, TILT, NOISE = 0, 7, 5, 10
+SCENE, TILT, ANISOTROPY, FLOOR, NOISE = 0, 5, 6, 7, 10
 # A broad prior on them, which decides what the readings leave open.
 CENTRE = np.array([0, -3.0, 0, 0, 1.0, 0, 0, -6, -1, 0.8, 0])
 SPREAD = np.array([30, 2.5, 0.35, 2.0, 0.7, 3, 0.8, 8, 3, 0.4, 0.7])
