@@ -10,8 +10,11 @@ from functools import cache
 from typing import Any, TypeVar
 
 import numba
+import numpy as np
 from numba.core import event
 from threadpoolctl import ThreadpoolController
+
+from singlepixel.errors import Array
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Item = TypeVar("Item")
@@ -111,6 +114,12 @@ _blas_limit = _BlasLimit()
 def one_blas_thread(wanted: bool = True) -> AbstractContextManager[None]:
     """Hold BLAS to one thread, which is faster on small matrices, and far so on a busy machine."""
     return _blas_limit if wanted else nullcontext()
+
+
+def eigh(matrices: Array) -> tuple[Array, Array]:
+    """`numpy.linalg.eigh`, which threads hardly speed up, and slow down on a busy machine."""
+    with one_blas_thread(matrices.shape[-1] <= 2048):
+        return np.linalg.eigh(matrices)
 
 
 @contextmanager

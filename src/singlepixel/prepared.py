@@ -34,7 +34,7 @@ from singlepixel.solvers.readings import (
     photon_variances,
     require_signed,
 )
-from singlepixel.solvers.registry import CORRELATIONS, Options, make_solver
+from singlepixel.solvers.registry import CORRELATIONS, QUICK, Options, make_solver
 
 
 class _Shared(TypedDict, total=False):
@@ -82,9 +82,11 @@ class Prepared:
             patterns, settings.get("dark"), settings.get("flat"), settings.get("field_of_view")
         )
         built = as_built(patterns, settings.get("leakage", 0), settings.get("blur", 0))
-        self._batcher = Batcher(built, settings.get("field"), self._calibration.field_of_view)
+        self._batcher = Batcher(
+            built, settings.get("field"), self._calibration.field_of_view, quick=method in QUICK
+        )
         self._scan = self._scan_corrector(built)
-        with one_blas_thread(self._batcher.is_small):
+        with one_blas_thread(self._batcher.entries < 2**18):
             self._solver.prepare(self._batcher.even)
             self._corrector = Corrector(
                 self._batcher.even,

@@ -92,7 +92,9 @@ def _least_error(
     goal = _goal(moments[None], np.ones(1), noise_std)
     # Later sweeps gain a few parts in a thousand, which is only worth having while they are quick.
     sweeps = int(np.clip(2 * (4096 / len(moments)) ** 2, 2, 12))
-    masks = flip_bits(goal, _leading_signs(moments, count, seed), sweeps)
+    # NumPy and SciPy each have their own BLAS threads, which fight when they take turns.
+    with one_blas_thread():
+        masks = flip_bits(goal, _leading_signs(moments, count, seed), sweeps)
     patterns = Patterns.from_array(masks.reshape(count, *shape))
     return replace(patterns, family="least-error design", prior=prior)
 

@@ -3,6 +3,7 @@
 import numpy as np
 from scipy.linalg import toeplitz
 
+from singlepixel.compute import eigh
 from singlepixel.errors import Array
 from singlepixel.patterns.prior import Prior
 from singlepixel.solvers.cosine import dct, idct
@@ -28,7 +29,7 @@ def fit_prior(samples: Array, image_count: int) -> Prior:
     spectrum += 1e-9 * (spectrum.mean() or 1)
     white /= np.sqrt(spectrum * count)
     wide = count < white.shape[1]
-    power, vectors = np.linalg.eigh(white @ white.T if wide else white.T @ white)
+    power, vectors = eigh(white @ white.T if wide else white.T @ white)
     power, vectors = power[::-1].clip(0), vectors[:, ::-1]
     scores = vectors * np.sqrt(power) if wide else white[:: 1 + count // 2000] @ vectors
     share = _best_share(power, scores**2, count, white.shape[1])

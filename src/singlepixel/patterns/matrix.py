@@ -8,6 +8,7 @@ from typing import Self
 
 import numpy as np
 
+from singlepixel.compute import eigh
 from singlepixel.errors import Array, InputError, require_choice, require_memory
 from singlepixel.patterns.operator import Modes, Operator
 from singlepixel.patterns.tensors import is_complex, is_tensor, library
@@ -123,7 +124,7 @@ class MatrixModes(Modes):
             # Orthogonal patterns, such as Hadamard's, are their own modes.
             strength, vectors = gram.diagonal().real, np.eye(len(gram), dtype=gram.dtype)
         else:
-            strength, vectors = np.linalg.eigh(gram)
+            strength, vectors = eigh(gram)
         measured = strength > _WEAKEST * strength.max()
         inverse = np.where(measured, 1 / np.where(measured, strength, 1), 0)[..., None]
         if wide:

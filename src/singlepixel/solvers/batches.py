@@ -16,7 +16,7 @@ class Batcher:
     """Keeps the system of even weights, and the latest uneven one."""
 
     def __init__(
-        self, patterns: Patterns, field: str | None, field_of_view: Array | None = None
+        self, patterns: Patterns, field: str | None, field_of_view: Array | None, *, quick: bool
     ) -> None:
         operator = patterns.operator
         self._real = field == "real"
@@ -32,7 +32,10 @@ class Batcher:
             patterns = replace(patterns, operator=type(operator)(operator.shape, parts))
             self.even = System(patterns, None, field_of_view)
         self._latest = self.even
-        self.is_small = not isinstance(operator, MatrixOperator) or operator.matrix.size < 2**18
+        self.entries = operator.matrix.size if isinstance(operator, MatrixOperator) else 0
+        # Small jobs are spread over our threads, and large ones over BLAS's. Those wait for each
+        # other after every product, which an iterative method pays for dearly on a busy machine.
+        self.is_small = self.entries < (2**18 if quick else 2**23)
 
     def __call__(
         self, raw: Array, variances: Array | None, missing: Array, *, singly: bool

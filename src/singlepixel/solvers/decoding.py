@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from singlepixel.compute import eigh
 from singlepixel.errors import Array, InputError
 from singlepixel.patterns.patterns import Patterns
 from singlepixel.patterns.tensors import library, single
@@ -151,7 +152,7 @@ def _basis(
     typical = (root * matrix * spread).reshape(-1, *shape)
     smooth = np.exp(-down) @ typical @ np.exp(-across)
     gram = smooth.reshape(len(matrix), -1) @ typical.reshape(len(matrix), -1).T
-    strength, vectors = np.linalg.eigh(gram)
+    strength, vectors = eigh(gram)
     measured = strength > 1e-10 * strength.max()
     if not measured.any():
         raise InputError("Expected patterns that let some light through, found only dark ones.")

@@ -6,7 +6,7 @@ generic scene would give them. The variance a·r^p + σ² is then fitted to the 
 
 import numpy as np
 
-from singlepixel.compute import kernel
+from singlepixel.compute import eigh, kernel
 from singlepixel.errors import Array
 from singlepixel.patterns.hadamard import HadamardOperator
 from singlepixel.patterns.matrix import MatrixModes, hermitian, multiply
@@ -36,7 +36,7 @@ def generic_modes(system: System) -> tuple[Array, Array]:
     colour = (1 + fy**2 + fx**2) ** -0.6
     colour[0, 0] = 30  # the mean is far stronger than the rest, so it gets a component of its own
     rows *= colour.ravel()
-    expected, vectors = np.linalg.eigh(rows @ hermitian(rows))
+    expected, vectors = eigh(rows @ hermitian(rows))
     rotation = np.zeros((len(rows), len(kept)), vectors.dtype)
     rotation[:, kept] = hermitian(vectors) * root.T
     return expected, rotation

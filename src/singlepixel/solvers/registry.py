@@ -33,6 +33,7 @@ METHODS = {
 }
 
 CORRELATIONS = "gi", "dgi", "ngi"  # their images are not in the scene's units
+QUICK = "inverse", *CORRELATIONS, "trained-prior", "learned"  # a few products an image
 
 
 class Options(TypedDict, total=False):

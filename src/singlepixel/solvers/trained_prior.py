@@ -6,6 +6,7 @@ contrast h and the noise are fitted to each image, so the readings can be in any
 
 import numpy as np
 
+from singlepixel.compute import eigh
 from singlepixel.errors import Array, InputError
 from singlepixel.patterns.matrix import hermitian
 from singlepixel.patterns.tensors import product
@@ -36,7 +37,7 @@ class _Channels:
         rows = root * self.modes.vectors[self.kept]
         self.mean, self.variances = prior.mean.ravel(), prior.variances()
         spread = prior.spread(rows) if len(rows) else rows
-        power, vectors = np.linalg.eigh(spread @ hermitian(rows))
+        power, vectors = eigh(spread @ hermitian(rows))
         self.power = np.maximum(power, 1e-14 * power.max(initial=1e-280))
         self.reader = hermitian(vectors) * root.T
         self.lift = hermitian(vectors) @ spread

@@ -14,11 +14,11 @@ from singlepixel.compute import one_core
 from singlepixel.errors import Array, InputError
 from singlepixel.patterns.patterns import Patterns
 from singlepixel.progress import report_progress
+from singlepixel.solvers.registry import QUICK
 from singlepixel.stacks.stored import Index
 
 Arrays = dict[str, Array]  # those of a result have names like "details/blend/tv"
 
-_QUICK = ("inverse", "gi", "dgi", "ngi", "trained-prior", "learned")
 _LEAST_CHUNKS = 32  # of a slow method, so that all workers end at about the same time
 
 
@@ -38,7 +38,7 @@ class Job:
         values = max(self.patterns.operator.pixels, int(np.prod(self.patterns.readings_shape)))
         if self.settings.get("keep_prior") or self.settings.get("warm_start"):
             return min(max(2**21 // values, 4), 64)
-        if self.method in _QUICK and not self.settings.get("check"):
+        if self.method in QUICK and not self.settings.get("check"):
             return max(2**20 // values, 1)
         return max(min(2**18 // values, -(-images // _LEAST_CHUNKS)), 1)
 
