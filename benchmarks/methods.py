@@ -12,7 +12,7 @@ from benchmarks.timing import show
 from singlepixel.solvers.registry import METHODS
 
 SIZES, BATCH = (32, 128, 512, 1024), 16
-PATIENCE = 12  # seconds; a case that would take longer by the pixels alone is left out
+PATIENCE = 4  # seconds; a case that would take longer by the pixels alone is left out
 TWINS = {32: 29, 128: 137, 512: 521, 1024: 1019}
 KINDS = {
     "Hadamard": lambda n: spx.hadamard(n, n * n // 4),
@@ -71,10 +71,9 @@ def row(method, kind, is_complex):
             if size == 32 and BATCH * figures[0] < PATIENCE / 4:
                 seconds, peak = timed(size, BATCH)
                 batched = cell(seconds / BATCH, peak)
-            # A method that needs a matrix grows with the square of the pixels.
-            expected = figures[0] * (following / size) ** (
-                4 if method in RIVALS and kind != "scan" else 2
-            )
+            if method in RIVALS and kind != "scan":
+                break  # these need a matrix, and take minutes from 128² on
+            expected = figures[0] * (following / size) ** (3 if kind == "scan" else 2)
             expected *= 0.2 if figures[0] < 0.1 and size == 32 else 1  # mostly overhead
     except spx.InputError:
         cells.append("refused")

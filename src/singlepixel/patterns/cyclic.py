@@ -15,7 +15,7 @@ from singlepixel.patterns.subset import (
     require_transform_size,
     scatter,
 )
-from singlepixel.patterns.tensors import beside, is_complex, is_tensor, product
+from singlepixel.patterns.tensors import beside, is_complex, is_tensor, library, product
 
 ORDERS = ("natural", "raster", "scattered")
 # Multiples of 1/g and 1/g², for the plastic number g, fill a square evenly (Roberts' R2 sequence).
@@ -59,13 +59,13 @@ def shift_order(shape: tuple[int, int], order: str) -> Array:
     return rows
 
 
-@lru_cache(maxsize=4)
-def _legendre(p: int) -> Array:
+@lru_cache(maxsize=8)
+def _legendre(p: int, single: bool = False) -> Array:
     """The matrix of Legendre's symbols of i + j, modulo the prime p."""
     symbols, at = np.full(p, -1.0), np.arange(p)
     symbols[at**2 % p] = 1
     symbols[0] = 0
-    return symbols[(at[:, None] + at) % p]
+    return symbols[(at[:, None] + at) % p].astype(np.float32 if single else float)
 
 
 def _correlate(images: Array) -> Array:
@@ -75,11 +75,15 @@ def _correlate(images: Array) -> Array:
     Two small matrix products are several times faster than FFTs of prime lengths.
     """
     p, q = images.shape[-2:]
-    down, across = (beside(images, -np.arange(side)) for side in (p, q))
-    opposite = images[..., down, :][..., across]
+    xp, single = library(images), images.dtype == np.float32
+    opposite = xp.roll(xp.flip(images, (-2, -1)), (1, 1), (-2, -1))
     rows, columns = opposite.sum(-1, keepdims=True), opposite.sum(-2, keepdims=True)
-    lines = rows.sum(-2, keepdims=True) + rows - columns - opposite
-    return (lines - beside(images, _legendre(p)) @ images @ beside(images, _legendre(q))) / 2
+    result = beside(images, _legendre(p, single)) @ images @ beside(images, _legendre(q, single))
+    result += opposite
+    result += columns
+    result -= rows + rows.sum(-2, keepdims=True)
+    result *= -0.5
+    return result
 
 
 class CyclicOperator(Operator):
@@ -104,11 +108,11 @@ class CyclicOperator(Operator):
         tile[:, 0] = False
         return np.tile(tile if self.shape[0] == p else tile.T, (2, 2))[:-1, :-1]
 
-    def correlate(self, images: Array) -> Array:
+    def correlate(self, images: Array, dtype: type = float) -> Array:
         """The whole of S, which is symmetric, from (..., height, width) to the same."""
         if is_complex(images):
             return self.correlate(images.real) + 1j * self.correlate(images.imag)
-        images = images if is_tensor(images) else images.astype(float, copy=False)
+        images = images if is_tensor(images) else images.astype(dtype, copy=False)
         return _correlate(images) if self.shape[0] < self.shape[1] else _correlate(images.mT).mT
 
     def forward(self, images: Array) -> Array:
@@ -175,6 +179,9 @@ class CyclicModes(Modes):
         # A·Aᵀ + ρ/W is diagonal but for one constant, so Sherman and Morrison's formula inverts it.
         overlap = self.rows.overlap
         inverse = 1 / (overlap + rho[:, None, None] / self.weights)
-        gap = (self.readings(amplitudes) - self.rows.forward(planes)) * inverse
+        whole = self.rows.correlate(planes, np.float32).reshape(*planes.shape[:2], -1)
+        gap = (self.readings(amplitudes) - whole[..., self.rows.shifts]) * inverse
         common = gap.sum(-1, keepdims=True) / (1 / overlap + inverse.sum(-1, keepdims=True))
-        planes += self.rows.adjoint(gap - common * inverse)
+        whole[:] = 0
+        whole[..., self.rows.shifts] = gap - common * inverse
+        planes += self.rows.correlate(whole.reshape(planes.shape), np.float32)
