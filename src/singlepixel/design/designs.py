@@ -146,7 +146,8 @@ def design_scan_masks(
         raise InputError(f"Expected gain_error as a share, such as 0.02, found {gain_error}.")
     prior = None
     if training is None:
-        goal = _goal(*smooth_bands((height, width)), noise_std)
+        # Masks made for too much noise lose far more than those made for too little.
+        goal = _goal(*smooth_bands((height, width)), noise_std, caution=0.5)
     else:
         images = checked_images(training, (height, width), least=2, allow_complex=True)
         goal = _goal(*column_bands(images), noise_std)
@@ -172,12 +173,12 @@ def _for_ideal_rig(goal: Goal, count: int, seed: int | None) -> Array:
     return min((flip_bits(goal, start, 12) for start in starts), key=goal.error)
 
 
-def _goal(moments: Array, shares: Array, noise_std: float | None) -> Goal:
+def _goal(moments: Array, shares: Array, noise_std: float | None, caution: float = 1) -> Goal:
     """Takes over `moments`, and scales them so that the scene's units play no part."""
     unit = float(np.average(np.trace(moments, axis1=1, axis2=2), weights=shares))
     noise = _USUAL_NOISE
     if noise_std is not None:
-        noise = positive_number(noise_std, "noise_std", zero=True) / unit**0.5
+        noise = caution * positive_number(noise_std, "noise_std", zero=True) / unit**0.5
     moments /= unit
     return Goal(moments, shares, min(max(noise, _LEAST_NOISE), 1e3) ** 2)
 

@@ -6,9 +6,11 @@ damped Newton steps on the average information, which costs little beyond that g
 """
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
+from singlepixel.compute import in_threads
 from singlepixel.errors import Array
 from singlepixel.patterns.matrix import hermitian
 from singlepixel.solvers.stationary import spectrum as family
@@ -44,29 +46,45 @@ class Evidence:
         self._mean = mean_variance(groups.fy, groups.fx, pixels)
         self._real = np.broadcast_to(groups.rows.any(axis=-1), groups.values.shape)
         self._share = 1.0 if np.iscomplexobj(groups.values) else 0.5
+        # The split does not depend on the machine, so neither does the rounding.
+        middle = (
+            len(groups.values) // 2 if groups.values.size * groups.rows.shape[-1] > 2**16 else 0
+        )
+        self._halves = [slice(middle), slice(middle, None)] if middle else [slice(None)]
 
     def __call__(self, theta: Array) -> tuple[float, Array, Array]:
         """The negative log evidence, its gradient and the average information."""
-        rows, y = self._groups.rows, self._groups.values[..., None]
         spectra = spectrum(theta, self._groups.fy, self._groups.fx, gradient=True)
+        terms = in_threads(partial(self._terms, theta, spectra), self._halves)
+        cost, gradient, information = (self._share * sum(own) for own in zip(*terms, strict=True))
+        return cost, gradient, information
+
+    def _terms(self, theta: Array, spectra: Array, span: slice) -> tuple[float, Array, Array]:
+        """The same for some of the groups."""
+        rows, adjoint, mean, real = (
+            own if len(own) == 1 else own[span]
+            for own in (self._groups.rows, self._adjoint, self._mean, self._real)
+        )
+        spectra = spectra if spectra.shape[1] == 1 else spectra[:, span]
+        y = self._groups.values[span, :, None]
         noise = np.exp(theta[NOISE])
-        covariance = (rows * (spectra[0] + self._mean)[:, None]) @ self._adjoint
+        covariance = (rows * (spectra[0] + mean)[:, None]) @ adjoint
         diagonal = np.einsum("gii->gi", covariance)
-        diagonal += np.where(self._real, noise + self._least + 1e-13 * diagonal.real, 1)
+        diagonal += np.where(real, noise + self._least + 1e-13 * diagonal.real, 1)
         lower = np.linalg.cholesky(covariance)
         inverse = np.linalg.inv(covariance)
         alpha = inverse @ y
         cost = 2 * np.log(np.einsum("gii->gi", lower).real).sum() + np.vdot(y, alpha).real
 
-        seen = (self._adjoint @ alpha)[..., 0]
+        seen = (adjoint @ alpha)[..., 0]
         trace = np.einsum("gik,gik->gk", rows.conj(), inverse @ rows).real
-        by_noise = np.einsum("gii->gi", inverse).real[self._real].sum() - np.vdot(alpha, alpha).real
+        by_noise = np.einsum("gii->gi", inverse).real[real].sum() - np.vdot(alpha, alpha).real
         gradient = np.append(
             (spectra[1:] * (trace - np.abs(seen) ** 2)).sum((1, 2)), noise * by_noise
         )
         moved = np.concatenate([rows @ (spectra[1:] * seen).transpose(1, 2, 0), noise * alpha], -1)
         information = (hermitian(moved) @ inverse @ moved).sum(axis=0).real
-        return self._share * cost, self._share * gradient, self._share * information
+        return cost, gradient, information
 
     def start(self, noise: float) -> Array:
         """The prior's centre, with amplitudes that suit the readings."""
