@@ -16,10 +16,10 @@ from benchmarks.timing import show
 PAIRS = spx.hadamard(64, 1024)
 SCAN = spx.scan_masks((128, 128), 38, kind="gaussian")
 CASES = (
-    ("inverse, 64², 25% pairs", "inverse", PAIRS, 20_000),
-    ("tv, 64², 25% pairs", "tv", PAIRS, 10_000),
-    ("auto, 64², 25% pairs", "auto", PAIRS, 256),
-    ("bsbl, scan of 128², 38 masks", "bsbl", SCAN, 1024),
+    ("inverse, 64², 25% pairs", "inverse", PAIRS, 60_000),
+    ("tv, 64², 25% pairs", "tv", PAIRS, 30_000),
+    ("auto, 64², 25% pairs", "auto", PAIRS, 512),
+    ("bsbl, scan of 128², 38 masks", "bsbl", SCAN, 4096),
 )
 
 

@@ -1,6 +1,6 @@
 """A method made ready for one set of patterns: corrections, then decoding, then a solver."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from copy import copy
 from dataclasses import replace
 from functools import cached_property, partial
@@ -156,6 +156,15 @@ class Prepared:
             deviations = broadcast_noise(deviations, batch, shape).reshape(raw.shape)
             lost |= np.isinf(deviations)
 
+        given = {
+            "reference": reference,
+            "missing": None if missing is None else lost,
+            "noise_std": None if noise_std is None else deviations,
+        }
+        hashes = {
+            f"{name}_sha256": array_hash(own) for name, own in given.items() if own is not None
+        }
+
         solver, batcher = self._solver, self._batcher
         if self._settings.get("check") if check is None else check:
             from singlepixel.solvers.checked import Checked
@@ -181,7 +190,9 @@ class Prepared:
             self._calibration.flatten(whole, flat, flat_index, self._beam)
         if mended.report:
             whole.details["corrections"] = mended.report
-        return self._result(raw, chunks, whole, batch, gain)
+        return self._result(
+            lambda: self.provenance(array_hash(raw)) | hashes, chunks, whole, batch, gain
+        )
 
     def _variances(self, raw: Array, deviations: Array | None, mended: Corrected) -> Array | None:
         """Of the coefficients, where they are known."""
@@ -218,7 +229,12 @@ class Prepared:
         return Prepared(self.patterns, "auto", **same | {"fit_rig": False})(flat).image
 
     def _result(
-        self, raw: Array, chunks: list[Data], whole: Estimate, batch: tuple[int, ...], gain: float
+        self,
+        provenance: Callable[[], Any],
+        chunks: list[Data],
+        whole: Estimate,
+        batch: tuple[int, ...],
+        gain: float,
     ) -> Result:
         def noise_std() -> Any:
             noise = (
@@ -238,7 +254,7 @@ class Prepared:
             r2=details.pop("r2", None),
             fits=details.pop("fits", None),
             details=details,
-            provenance=lambda: self.provenance(array_hash(raw)),
+            provenance=provenance,
         )
 
 

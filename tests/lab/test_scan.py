@@ -83,7 +83,12 @@ def test_a_shift_of_part_of_a_column_and_one_for_each_mask_are_found():
 @pytest.mark.parametrize("noise", [0, 0.1])
 def test_a_faultless_scan_is_left_alone(name, noise):
     scene = spx.scenes.named(name, (48, 64))
-    for masks in MASKS, spx.scan_masks((48, 64), 20, seed=1):
+    rows = spx.Patterns.from_scan_masks(np.eye(48)[::2], 64)
+    for masks in (
+        MASKS,
+        rows,
+        *(spx.scan_masks((48, 64), 20, kind=k) for k in ("binary", "gaussian")),
+    ):
         readings = spx.simulate(scene, masks, noise_std=noise, seed=0)
         found = spx.reconstruct(readings, masks, "inverse", fit_rig=True).details["corrections"]
         assert np.all(found["mask_gains"] == 1)

@@ -99,7 +99,8 @@ class FittedPrior:
 
     def estimate(self, data: Data, *, std: bool = True) -> Estimate:
         posterior, count = self.posterior(data.system), len(data.values)
-        image = posterior.mean(data.values / self.scale) * self.scale
+        image = posterior.mean(data.values * (1 / self.scale))
+        image *= self.scale
         if data.system.operator.kind == "transform":
             image = self._with_misfit(data, image)
         return Estimate(

@@ -23,7 +23,9 @@ def align(
     reach = min(width // 8, 16) if backlash is None else abs(round(backlash))
     margin = max(reach, (width - _LONGEST) // 2)
     plain = bool(back_and_forth), backlash or 0.0
-    if width - 2 * margin < 12:
+    energy = (np.abs(readings) / (np.abs(readings).max() + 1e-300)) ** 2
+    # A few bright readings can be brought into line by chance.
+    if width - 2 * margin < 12 or energy.sum() ** 2 < 12 * np.sum(energy**2):
         return plain
     lags = np.arange(height) / (0.1 * height)
     smooth = masks @ toeplitz((1 + lags) * np.exp(-lags)) @ hermitian(masks)

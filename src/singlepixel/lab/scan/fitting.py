@@ -16,8 +16,10 @@ from singlepixel.lab.scan.rig import Rig
 from singlepixel.solvers.base import Data
 from singlepixel.solvers.gaussian import FittedPrior, fit_prior
 from singlepixel.solvers.system import System
+from singlepixel.solvers.tv import Tv
 
 _ROUNDS = 15
+_MOST_GAIN = 0.3  # the largest deviation that is believed without a check
 # The log evidence from which a kind of fault is believed.
 _CLEAR = {"gain": 5, "phase": 5, "backlash": 5, "jitter": 12}
 
@@ -30,6 +32,31 @@ def fit_rig(
     Readings that are `missing`, or that a shift took out of the scan, are predicted from the rest.
     `kinds` are those to look for, of "gain", "phase", "backlash" and "jitter".
     """
+    rig, ideal = _by_evidence(system, readings, missing, start, kinds)
+    if np.array_equal(rig.gains, start.gains):
+        return rig, ideal
+    found = rig.gains / start.gains
+    plain = ideal * found[:, None]
+    if contradicts(system.operator.rows(), plain):
+        return rig, ideal
+    if np.std(found) < _MOST_GAIN and _clutter(system, ideal) < _clutter(system, plain):
+        return rig, ideal
+    # The gains only made a sharp scene look more like the smooth prior.
+    return _by_evidence(
+        system, readings, missing, start, [k for k in kinds if k not in ("gain", "phase")]
+    )
+
+
+def _clutter(system: System, readings: Array) -> float:
+    """A measure of the `tv` image that faint stripes raise, and a few strong edges hardly do."""
+    image = Tv()(Data(system, readings[None], readings[None])).image[0]
+    steps = np.hypot(*(np.abs(np.diff(image, axis=k, append=image.take([-1], k))) for k in (0, 1)))
+    return float(np.sqrt(steps).mean())
+
+
+def _by_evidence(
+    system: System, readings: Array, missing: Array, start: Rig, kinds: Collection[str]
+) -> tuple[Rig, Array]:
     count, width = readings.shape
     masks = system.operator.rows()
     rig, theta, believed = start, None, set[str]()
@@ -52,7 +79,11 @@ def fit_rig(
             if support.get("gain", 0) > 0 and (
                 "phase" in believed
                 or contradicts(masks, ideal[:, ~unknown.any(axis=0)])
-                or (support["gain"] > _CLEAR["gain"] and model.agreement("gain", variances) > 3)
+                or (
+                    count >= 16
+                    and support["gain"] > _CLEAR["gain"]
+                    and model.agreement("gain", variances) > 3
+                )
             ):
                 believed.add("gain")
 

@@ -55,8 +55,8 @@ class Evidence:
     def __call__(self, theta: Array) -> tuple[float, Array, Array]:
         """The negative log evidence, its gradient and the average information."""
         spectra = spectrum(theta, self._groups.fy, self._groups.fx, gradient=True)
-        terms = in_threads(partial(self._terms, theta, spectra), self._halves)
-        cost, gradient, information = (self._share * sum(own) for own in zip(*terms, strict=True))
+        terms = zip(*in_threads(partial(self._terms, theta, spectra), self._halves), strict=True)
+        cost, gradient, information = (self._share * np.sum(own, axis=0) for own in terms)
         return cost, gradient, information
 
     def _terms(self, theta: Array, spectra: Array, span: slice) -> tuple[float, Array, Array]:
