@@ -16,10 +16,8 @@ def test_a_kernel_runs_where_no_cache_can_be_kept():
 
 def test_only_the_first_run_says_that_it_compiles(tmp_path):
     spx.hadamard(4).save(tmp_path / "p.h5")
-    line = [
-        sys.executable,
-        *["-m", "singlepixel", "simulate", "empty", "-p", "p.h5", "-o", "y.npy", "--overwrite"],
-    ]
+    words = "-m singlepixel simulate empty -p p.h5 -o y.npy --overwrite"
+    line = [sys.executable, *words.split()]
     environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
     first, second = (
         subprocess.run(line, cwd=tmp_path, env=environment, capture_output=True, check=True).stderr
