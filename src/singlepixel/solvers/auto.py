@@ -92,9 +92,9 @@ class Plan:
     def _hopeless(self, name: str, images: Named) -> bool:
         """Whether a candidate would only cost time on a large image. Small ones try them all."""
         operator = self._system.operator
-        if operator.kind != "transform" or operator.pixels < 2**15:
+        if operator.pixels < {"transform": 2**15, "scan": 2**14, "dense": np.inf}[operator.kind]:
             return False
-        if name == "gaussian":
+        if name == "gaussian" and operator.kind == "transform":
             return not any(prior.is_smooth_or_noisy for prior in self.priors)
         if name in ("tv-nonnegative", "fista"):  # these need a scene on black
             sample = np.abs(images["tv"][:, ::4, ::4])
