@@ -1,19 +1,15 @@
 """Every command as a whole process, against importing NumPy and SciPy; and a busy machine."""
 
-import os
 import subprocess
 import sys
 import tempfile
-import time
-from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
-import psutil
 
 import singlepixel as spx
 from benchmarks import cases
-from benchmarks.timing import ms, show, side_by_side
+from benchmarks.timing import ms, process, show, side_by_side
 
 BASELINE = ["-c", "import numpy, scipy.linalg"]
 COMMANDS = """
@@ -42,21 +38,6 @@ figure stack.h5 -o movie.mp4
 info image.h5
 demo -o demo
 """
-
-
-def process(arguments, folder, **variables):
-    """The seconds and the peak megabytes of one Python process."""
-    start, peak = time.perf_counter(), 0
-    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE, "text": True}
-    line, environment = [sys.executable, *arguments], os.environ | variables
-    with psutil.Popen(line, cwd=folder, env=environment, **quiet) as child:
-        while child.poll() is None:
-            with suppress(psutil.Error):
-                peak = max(peak, child.memory_info().rss)
-            time.sleep(0.004)
-        if child.returncode:
-            raise RuntimeError(child.stderr.read())
-    return time.perf_counter() - start, peak / 1e6
 
 
 def command(label, words, folder, rounds=2, **variables):

@@ -1,17 +1,13 @@
 """`singlepixel stack` as a whole process: two cores against one, and memory against length."""
 
-import subprocess
-import sys
 import tempfile
-import time
-from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 import psutil
 
 import singlepixel as spx
-from benchmarks.timing import show
+from benchmarks.timing import process, show
 
 PAIRS = spx.hadamard(64, 1024)
 SCAN = spx.scan_masks((128, 128), 38, kind="gaussian")
@@ -39,18 +35,7 @@ def stack(folder, method, cores):
     """The seconds and the peak megabytes, of all its processes, of one run on these cores."""
     line = f"-m singlepixel stack y.npy -p p.h5 -o cube.h5 --method {method} --workers {len(cores)}"
     (folder / "cube.h5").unlink(missing_ok=True)
-    start, peak = time.perf_counter(), 0
-    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE, "text": True}
-    with psutil.Popen([sys.executable, *line.split()], cwd=folder, **quiet) as process:
-        process.cpu_affinity(cores)
-        while process.poll() is None:
-            with suppress(psutil.Error):
-                family = [process, *process.children(recursive=True)]
-                peak = max(peak, sum(member.memory_info().rss for member in family))
-            time.sleep(0.05)
-        if process.returncode:
-            raise RuntimeError(process.stderr.read())
-    return time.perf_counter() - start, peak / 1e6
+    return process(line.split(), folder, cores=cores)
 
 
 def run(data):

@@ -41,19 +41,16 @@ def _spare(system: System) -> Array:
     With these in, any method would predict a reading that is held back.
     """
     operator = system.operator
+    weights = system.separable.weights
+    used = np.arange(operator.count)
+    if weights is not None:
+        used = np.flatnonzero(weights.reshape(operator.count, -1)[:, 0])
     if operator.kind != "scan":
         if len(system.measured) >= min(operator.count, operator.pixels):
-            return np.zeros(0, int)
+            return used[:0]
         marks = operator.forward(np.random.default_rng(0).random(operator.shape))
-        used = (
-            np.arange(operator.count) if system.weights is None else np.flatnonzero(system.weights)
-        )
-        first = np.unique(
-            np.round(marks[used] / np.abs(marks).max(initial=1e-300), 13), return_index=True
-        )[1]
-        return np.delete(used, first)
-    weights = system.separable.weights
-    used = np.arange(operator.count) if weights is None else np.flatnonzero(weights[:, 0])
+        marks = np.round(marks[used] / np.abs(marks).max(initial=1e-300), 13)
+        return np.delete(used, np.unique(marks, return_index=True)[1])
     triangle, order = qr(operator.rows()[used].T, mode="r", pivoting=True)
     sizes = np.abs(triangle.diagonal())
     rank = np.count_nonzero(sizes > 1e-9 * sizes.max(initial=0))

@@ -7,14 +7,10 @@ from singlepixel.errors import Array
 from singlepixel.patterns.matrix import hermitian
 
 
-def checks(masks: Array) -> Array:
-    """Orthonormal combinations of readings (checks, masks) that are zero on an ideal rig."""
-    return hermitian(null_space(hermitian(masks), rcond=1e-9))
-
-
 def contradicts(masks: Array, readings: Array) -> bool:
     """Whether what the checks leave follows the readings, as gain errors do and noise does not."""
-    rows = checks(masks)
+    # Orthonormal combinations of readings that are zero on an ideal rig.
+    rows = hermitian(null_space(hermitian(masks), rcond=1e-9))
     left = rows @ readings
     if not left.size or np.abs(left).max() < 1e-6 * np.abs(readings).max():
         return False
